@@ -1,1 +1,6 @@
 //! A job scheduler.
+
+mod error;
+pub mod model;
+
+pub use error::{Error, ErrorKind, Result};
