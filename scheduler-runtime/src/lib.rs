@@ -2,5 +2,6 @@
 
 mod error;
 pub mod model;
+pub mod registry;
 
 pub use error::{Error, ErrorKind, Result};
