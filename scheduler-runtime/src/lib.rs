@@ -2,6 +2,8 @@
 
 mod error;
 pub mod model;
+mod secrets;
 pub mod registry;
 
 pub use error::{Error, ErrorKind, Result};
+pub use secrets::Secrets;
