@@ -16,8 +16,7 @@ pub(super) fn describe(pattern: Pattern<'_>) -> Vec<String> {
         (None, Some(weekday)) if weekday.contains(" to ") => Some(weekday),
         (date, weekday) => date.or(weekday).map(|days| format!("on {days}")),
     };
-    let months =
-        (sets.months != ALL_MONTHS).then(|| format!("in {}", ranges(&values(sets.months, 1), name(Field::Month))));
+    let months = (sets.months != ALL_MONTHS).then(|| within(ranges(&values(sets.months, 1), name(Field::Month))));
     let years = extras.years.map(|years| in_years(&years.iter().collect::<Vec<_>>()));
     let days = days.or_else(|| (months.is_some() || years.is_some()).then(|| "every day".to_owned()));
     [days, months, years].into_iter().flatten().collect()
@@ -75,8 +74,13 @@ fn in_years(years: &[u32]) -> String {
         Some(stride) if stride.step > 1 && years.len() > 4 => {
             format!("{} from {} to {}", stride.every("year"), stride.first, stride.last)
         }
-        _ => format!("in {}", ranges(years, |year| year.to_string())),
+        _ => within(ranges(years, |year| year.to_string())),
     }
+}
+
+/// `in June`, but `June to August`.
+fn within(periods: String) -> String {
+    if periods.contains(" to ") { periods } else { format!("in {periods}") }
 }
 
 fn name(field: Field) -> impl Fn(u32) -> String {

@@ -69,7 +69,7 @@ fn short_months(cron: &Cron) -> Option<String> {
     let earliest = (pattern.sets.days | extras.nearest_weekday | extras.calendar_days).trailing_zeros() + 1;
     let months = values(pattern.sets.months, 1).into_iter();
     let short: Vec<_> = months.filter(|&month| SHORTEST[month as usize - 1] < earliest).collect();
-    if short.is_empty() || from_end != 0 || pattern.sets.either_day {
+    if short.is_empty() || pattern.sets.months.is_power_of_two() || from_end != 0 || pattern.sets.either_day {
         return None;
     }
     let names = list(short.into_iter().filter_map(|month| Field::Month.name_of(month)).map(str::to_owned));

@@ -18,7 +18,10 @@ pub(super) fn describe(sets: &Sets) -> Time {
         [0] => format!("{hour:02}:{minute:02}"),
         _ => format!("{hour:02}:{minute:02}:{second:02}"),
     };
-    if seconds.len() * minutes.len() * hours.len() <= MOST_CLOCK_TIMES {
+    let per_hour = seconds.len() * minutes.len();
+    if per_hour * hours.len() <= MOST_CLOCK_TIMES
+        || (per_hour == 1 && Stride::of(&hours).is_none() && hours.len() <= 12)
+    {
         let mut times = Vec::new();
         for &hour in &hours {
             for &minute in &minutes {
@@ -55,7 +58,7 @@ fn field_by_field(seconds: &[u32], minutes: &[u32], hours: &[u32]) -> String {
         _ => (text, repeats) = (format!("{text} of {}", numbered("minute", minutes)), false),
     }
     if !repeats {
-        text += " of every hour";
+        text += if hours.len() == 24 { " of every hour" } else { " of the hour" };
     }
     if hours.len() < 24 {
         let stretches =

@@ -129,6 +129,9 @@ impl<'a> Reader<'a> {
                 Err(self.refuse(item, "has no valid step", "a step is a whole number from 1, as in `*/5`"))
             }
             Some(step) if step <= longest => Ok(step),
+            Some(step) if step == longest + 1 && self.field.limits().0 == 0 => {
+                Err(self.refuse(item, "has a step as long as the field", "write the one value, such as `0`"))
+            }
             Some(_) => {
                 let help = format!(
                     "a step here is at most {longest}; for a longer interval use the next field or `fixedRate`"

@@ -54,8 +54,12 @@ pub(super) fn read(name: &str) -> Result<Zone, ZoneError> {
     }
 }
 
-pub(super) fn iana(name: &str) -> Option<Zone> {
-    if UTC_NAMES.iter().any(|utc| utc.eq_ignore_ascii_case(name)) {
+pub(super) fn is_utc(name: &str) -> bool {
+    UTC_NAMES.iter().any(|utc| utc.eq_ignore_ascii_case(name))
+}
+
+fn iana(name: &str) -> Option<Zone> {
+    if is_utc(name) {
         return Some(Zone::utc());
     }
     let rules = data::find(name)?;
