@@ -1,6 +1,8 @@
 //! Plain data: what users define, what the store keeps about it, and what happened.
 
 mod calendar;
+#[cfg(feature = "cron")]
+mod cron_crate;
 mod data;
 mod declarations;
 mod event;

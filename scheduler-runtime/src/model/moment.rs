@@ -130,7 +130,8 @@ impl From<SystemTime> for Moment {
 
 impl From<Moment> for SystemTime {
     fn from(moment: Moment) -> Self {
-        moment.timestamp().into()
+        let distance = Duration::from_millis(moment.as_millis().unsigned_abs());
+        if moment.as_millis() < 0 { Self::UNIX_EPOCH - distance } else { Self::UNIX_EPOCH + distance }
     }
 }
 
