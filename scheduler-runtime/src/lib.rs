@@ -4,7 +4,12 @@ mod error;
 pub mod model;
 mod secrets;
 pub mod registry;
+mod targets;
 pub mod rules;
 
 pub use error::{Error, ErrorKind, Result};
+#[doc(hidden)]
+pub use registry::__private;
+pub use registry::{Bean, Data, Job};
+pub use scheduler_macros::{component, job, scheduled};
 pub use secrets::Secrets;
