@@ -78,7 +78,8 @@ impl Parse for Written {
             syn::braced!(inner in input);
             Form::Table(table(&inner)?)
         } else {
-            let help = "put text in quotes; for a value that is set elsewhere, write a placeholder: \"${name:default}\"";
+            let help =
+                "put text in quotes; for a value that is set elsewhere, write a placeholder: \"${name:default}\"";
             Form::Scalar(scalar(&input.parse().map_err(|_| error_with_help(span, "expected a literal", help))?)?)
         };
         Ok(Self { form, span })

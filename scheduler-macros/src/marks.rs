@@ -39,12 +39,15 @@ fn sift(meta: &mut Meta, conditions: &[TokenStream], marks: &mut Vec<Mark>) -> b
         "scheduled" => MarkKind::Scheduled,
         "cfg_attr" => {
             // The compiler has not yet expanded those inside an `impl` block.
-            let parts = meta.require_list().and_then(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
+            let parts = meta
+                .require_list()
+                .and_then(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
             let mut parts = parts.into_iter().flatten();
             let Some(predicate) = parts.next() else { return true };
             let conditions = [conditions, &[predicate.to_token_stream()]].concat();
             let before = marks.len();
-            let kept: Vec<_> = parts.filter_map(|mut part| sift(&mut part, &conditions, marks).then_some(part)).collect();
+            let kept: Vec<_> =
+                parts.filter_map(|mut part| sift(&mut part, &conditions, marks).then_some(part)).collect();
             if marks.len() > before {
                 *meta = parse_quote!(cfg_attr(#predicate, #(#kept),*));
                 return !kept.is_empty();

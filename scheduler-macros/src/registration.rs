@@ -58,7 +58,8 @@ pub fn register(default_name: &str, Target { kind, needs, call }: Target, declar
     let group = optional(declaration.group.as_deref());
     let annotations = declaration.triggers.iter().map(|trigger| {
         let (trigger_name, keys, condition) = (optional(trigger.name.as_deref()), &trigger.keys, &trigger.condition);
-        let place = quote_spanned!(trigger.span=> file: ::core::file!(), line: ::core::line!(), column: ::core::column!());
+        let place =
+            quote_spanned!(trigger.span=> file: ::core::file!(), line: ::core::line!(), column: ::core::column!());
         quote! {
             #[cfg(#condition)]
             const _: () = {
@@ -103,9 +104,9 @@ fn call(invocation: &TokenStream, is_async: bool, span: Span, returned: Option<S
         Some(span) => quote_spanned! {span=>
             #[allow(unused_imports)]
             use __p::{ByChain as _, ByDebug as _, ByDisplay as _, BySendChain as _};
+            let __returned = #value;
             #[allow(unreachable_code)]
-            let __returned = __p::split(#value);
-            __returned.map_err(|__error| (&&&&__p::probe(&__error)).describer()(__error))
+            __p::split(__returned).map_err(|__error| (&&&&__p::probe(&__error)).describer()(__error))
         },
     };
     if is_async {
@@ -169,7 +170,9 @@ fn parameter(parameter: &PatType, owner: Option<&Type>) -> Result<(TokenStream, 
 fn without_self(tokens: TokenStream, owner: Option<&Type>) -> TokenStream {
     let replace = |token| match token {
         TokenTree::Ident(word) if word == "Self" && owner.is_some() => owner.to_token_stream(),
-        TokenTree::Group(group) => Group::new(group.delimiter(), without_self(group.stream(), owner)).into_token_stream(),
+        TokenTree::Group(group) => {
+            Group::new(group.delimiter(), without_self(group.stream(), owner)).into_token_stream()
+        }
         other => other.into(),
     };
     tokens.into_iter().map(replace).collect()

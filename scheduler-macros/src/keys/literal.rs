@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use scheduler_cron::{Cron, Dialect, Zone, duration, nearest};
 use syn::{Error, Result};
 
-use super::table::{MISFIRE_INSTRUCTIONS, Shape};
+use super::table::{DAYS, MISFIRE_INSTRUCTIONS, Shape};
 use crate::error_with_help;
 
 /// Checks a scalar. `dialect` is the attribute's `cron_dialect`, as written.
@@ -13,7 +13,8 @@ pub fn check(key: &str, shape: Shape, text: &str, span: Span, dialect: Option<&s
         Some(help) => error_with_help(span, message, help),
         None => Error::new(span, message),
     };
-    let require = |holds: bool, what: &str| if holds { Ok(()) } else { Err(refuse(&format!("`{key}` takes {what}"), None)) };
+    let require =
+        |holds: bool, what: &str| if holds { Ok(()) } else { Err(refuse(&format!("`{key}` takes {what}"), None)) };
     let is = |words: &[&str]| words.iter().any(|word| plain(word) == plain(text));
     let choose = |fits: bool, words: &[&str]| match nearest(text, words.iter().copied()) {
         _ if fits => Ok(()),
@@ -29,13 +30,16 @@ pub fn check(key: &str, shape: Shape, text: &str, span: Span, dialect: Option<&s
         ),
         Shape::Factor => require(text.parse().is_ok_and(|factor: f64| factor >= 1.0), "a number of at least 1"),
         Shape::Duration | Shape::Limit | Shape::Delay | Shape::Period => {
-            let parse = if matches!(shape, Shape::Delay | Shape::Period) { duration::parse_or_millis } else { duration::parse };
+            let parse =
+                if matches!(shape, Shape::Delay | Shape::Period) { duration::parse_or_millis } else { duration::parse };
             let length = parse(text).map_err(|error| refuse(error.message(), error.help()))?;
             require(matches!(shape, Shape::Duration | Shape::Delay) || !length.is_zero(), "a duration longer than zero")
         }
         // A dialect that is a placeholder leaves the expression for later, and a wrong one has its own error.
         Shape::Cron => match dialect.map(str::parse).transpose() {
-            Ok(dialect) => Cron::parse_in(text, dialect).map(drop).map_err(|error| refuse(error.message(), error.help())),
+            Ok(dialect) => {
+                Cron::parse_in(text, dialect).map(drop).map_err(|error| refuse(error.message(), error.help()))
+            }
             Err(_) => Ok(()),
         },
         Shape::Dialect => choose(text.parse::<Dialect>().is_ok(), &["quartz", "spring", "unix"]),
@@ -49,6 +53,7 @@ pub fn check(key: &str, shape: Shape, text: &str, span: Span, dialect: Option<&s
             [text, &format!("0{text}")].iter().any(|text| text.parse::<jiff::civil::Time>().is_ok()),
             "a time of day such as \"09:30\"",
         ),
+        Shape::Day => choose(is(DAYS) || DAYS.iter().any(|day| day[..3] == plain(text)), DAYS),
         Shape::Concurrency => require(
             is(&["true", "false", "perTrigger"]) || text.parse::<std::num::NonZeroU32>().is_ok(),
             "`true`, `false`, \"perTrigger\" or a limit of at least 1",
@@ -63,7 +68,8 @@ pub fn check(key: &str, shape: Shape, text: &str, span: Span, dialect: Option<&s
 /// Also by the name of Quartz's constant, such as `MISFIRE_INSTRUCTION_RESCHEDULE_NOW_WITH_EXISTING_REPEAT_COUNT`.
 fn is_misfire_instruction(text: &str) -> bool {
     let short = plain(text).trim_start_matches("misfireinstruction").replace("reschedule", "").replace("repeat", "");
-    short == "ignoremisfirepolicy" || MISFIRE_INSTRUCTIONS.iter().any(|name| plain(name) == short)
+    matches!(&*short, "ignoremisfirepolicy" | "fireandproceed")
+        || MISFIRE_INSTRUCTIONS.iter().any(|name| plain(name) == short)
 }
 
 /// A word without letter case, `-` and `_`.

@@ -76,6 +76,7 @@ fn read(key: &str, shape: Shape, value: &Written, dialect: Option<&str>) -> Resu
         (Shape::Several(&each), Form::List(items)) => {
             all(items.iter().map(|item| read(key, each, item, dialect))).map(Value::Array)
         }
+        (Shape::Several(&each), _) => read(key, each, value, dialect).map(|only| vec![only].into()),
         _ => match value.text() {
             Some(text) if text.contains("${") => Ok(value.to_json()),
             Some(text) => literal::check(key, shape, &text, value.span, dialect).map(|()| value.to_json()),
@@ -87,7 +88,8 @@ fn read(key: &str, shape: Shape, value: &Written, dialect: Option<&str>) -> Resu
 /// The error for a key that is none of `known`.
 pub fn unknown(argument: &Argument, known: Vec<&str>) -> Error {
     let key = &argument.key;
-    let spring = SPRING_NAMES.iter().find(|(name, ours)| literal::plain(name) == literal::plain(key) && known.contains(ours));
+    let spring =
+        SPRING_NAMES.iter().find(|(name, ours)| literal::plain(name) == literal::plain(key) && known.contains(ours));
     let help = match spring.map(|(_, ours)| *ours).or_else(|| scheduler_cron::nearest(key, known.iter().copied())) {
         Some(nearest) => format!("did you mean `{nearest}`?"),
         None if known.len() <= 8 => format!("expected `{}`", known.join("` or `")),

@@ -24,6 +24,7 @@ pub enum Shape {
     Zone,
     Time,
     TimeOfDay,
+    Day,
     /// `now`, `startup` or a time.
     At,
     /// `true`, `false`, a number or `perTrigger`.
@@ -90,7 +91,8 @@ pub const JOB: Keys = &[
     ("expect_success_within", Limit),
 ];
 
-const RETRY: Keys = &[("max_attempts", POSITIVE), ("backoff", Duration), ("multiplier", Factor), ("max_backoff", Duration)];
+const RETRY: Keys =
+    &[("max_attempts", POSITIVE), ("backoff", Duration), ("multiplier", Factor), ("max_backoff", Duration)];
 
 const CALENDAR_INTERVAL: Keys = &[
     ("interval", POSITIVE),
@@ -103,8 +105,10 @@ const DAILY_TIME_INTERVAL: Keys = &[
     ("unit", Unit(&["second", "minute", "hour"])),
     ("start_time_of_day", TimeOfDay),
     ("end_time_of_day", TimeOfDay),
-    ("days_of_week", Several(&Text)),
+    ("days_of_week", Several(&Day)),
 ];
+
+pub const DAYS: &[&str] = &["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 pub const MISFIRE_INSTRUCTIONS: &[&str] = &[
     "smartPolicy",

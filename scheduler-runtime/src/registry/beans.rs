@@ -107,15 +107,17 @@ impl Beans {
                 "supply one with `.bean(value)` or `.bean_with(make)` on the builder, \
                  or declare one under `beans` if the type is marked `#[component(config)]`",
             )),
-            _ => candidates().find(|entry| parameter.is_some() && entry.name.as_deref() == parameter).ok_or_else(|| {
-                let names = candidates().map(|entry| entry.name()).collect::<Vec<_>>().join("`, `");
-                Error::invalid(format_args!("there are several beans of type `{wanted}`: `{names}`")).with_help(
-                    match parameter {
-                        Some(_) => "give the parameter the name of the one that it needs",
-                        None => "choose one by name, as with `targetObject`",
-                    },
-                )
-            }),
+            _ => {
+                candidates().find(|entry| parameter.is_some() && entry.name.as_deref() == parameter).ok_or_else(|| {
+                    let names = candidates().map(|entry| entry.name()).collect::<Vec<_>>().join("`, `");
+                    Error::invalid(format_args!("there are several beans of type `{wanted}`: `{names}`")).with_help(
+                        match parameter {
+                            Some(_) => "give the parameter the name of the one that it needs",
+                            None => "choose one by name, as with `targetObject`",
+                        },
+                    )
+                })
+            }
         }
     }
 

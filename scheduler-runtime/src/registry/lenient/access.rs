@@ -14,7 +14,11 @@ pub(super) struct Items<'a> {
 }
 
 impl<'a> Items<'a> {
-    pub fn visit<'de, V: Visitor<'de>>(items: &'a [Value], unknown: UnknownKeys, visitor: V) -> Result<V::Value, Mismatch> {
+    pub fn visit<'de, V: Visitor<'de>>(
+        items: &'a [Value],
+        unknown: UnknownKeys,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         let mut access = Self { items, taken: 0, unknown };
         let value = visitor.visit_seq(&mut access)?;
         if access.taken < items.len() {
@@ -100,7 +104,11 @@ impl<'de> de::VariantAccess<'de> for Variant<'_> {
         self.content.deserialize_seq(visitor).map_err(|error| error.in_key(self.name))
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value, Mismatch> {
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         self.content.deserialize_struct("", fields, visitor).map_err(|error| error.in_key(self.name))
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Method, StatusCode, Url};
+use rustls::crypto::CryptoProvider;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::sync::OnceCell;
@@ -29,7 +30,8 @@ pub(crate) async fn send(request: &HttpRequest, output: &mut Output) -> Result<(
     let method = Method::try_from(request.method.to_ascii_uppercase().as_str())
         .map_err(|_| format!("`{}` is not an HTTP method", request.method))?;
     let server = url.origin().ascii_serialization();
-    let failed = |error: reqwest::Error| format!("the request to {server} failed: {}", cause_chain(&error.without_url()));
+    let failed =
+        |error: reqwest::Error| format!("the request to {server} failed: {}", cause_chain(&error.without_url()));
 
     let client = client(&url, &method).await?.build().map_err(failed)?;
     let mut builder = client.request(method, url).headers(headers(request)?);
@@ -100,8 +102,10 @@ fn redirects(url: &Url, method: &Method) -> Policy {
 /// The system's certificates are read once, and only for https: plain http works in an image that has none.
 async fn tls(is_needed: bool) -> Result<ClientConfig, rustls::Error> {
     static TRUSTING: OnceCell<ClientConfig> = OnceCell::const_new();
-    let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .with_safe_default_protocol_versions()?;
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds much faster than aws-lc")]
+    let ring = || Arc::new(rustls::crypto::ring::default_provider());
+    let provider = CryptoProvider::get_default().cloned().unwrap_or_else(ring);
+    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     if !is_needed {
         return Ok(builder.with_root_certificates(RootCertStore::empty()).with_no_client_auth());
     }

@@ -87,7 +87,9 @@ impl Launch {
 
 fn command_line(program: &Program) -> Result<Command, String> {
     let (program, arguments) = match program {
-        Program::Command(argv) => argv.split_first().map(|(first, rest)| (first.as_str(), rest)).ok_or("empty command")?,
+        Program::Command(argv) => {
+            argv.split_first().map(|(first, rest)| (first.as_str(), rest)).ok_or("empty command")?
+        }
         Program::Shell(line) => (SHELL, &["-c".to_owned(), line.clone()][..]),
     };
     let mut command = Command::new(program);

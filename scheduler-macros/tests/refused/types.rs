@@ -1,0 +1,18 @@
+use scheduler_runtime::job;
+
+#[job]
+fn not_an_extractor(_days: u32) {}
+
+#[job]
+async fn not_a_result() -> u32 {
+    7
+}
+
+#[job]
+async fn not_send() {
+    let shared = std::rc::Rc::new(1);
+    async {}.await;
+    drop(shared);
+}
+
+fn main() {}
