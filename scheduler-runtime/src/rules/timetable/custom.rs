@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 /// A schedule of the application's own, which [`register_schedule!`](crate::register_schedule) gives a class name.
 ///
-/// The trigger's start, end, calendar, jitter and misfire instruction apply to it as they do to a cron expression.
+/// The trigger's start, end, calendar, jitter and misfire instruction apply to it as to a calendar interval.
 pub trait CustomSchedule: Send + Sync + 'static {
     /// The first slot strictly after `after`, or `None` if there are no more. `zone` is the trigger's.
     ///

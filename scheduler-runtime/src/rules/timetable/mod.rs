@@ -222,7 +222,7 @@ impl<'a> Timetable<'a> {
     fn last_chance(&self, progress: &Progress) -> Option<Millis> {
         let schedule = &self.trigger.schedule;
         // As in Quartz, only these kinds fire at the very end.
-        let inclusive = matches!(schedule, Schedule::Cron(_) | Schedule::DailyTimeInterval(_) | Schedule::Custom(_));
+        let inclusive = matches!(schedule, Schedule::Cron(_) | Schedule::DailyTimeInterval(_));
         let end = (self.end - Millis::from(!inclusive)).min(NEVER - 1);
         match (schedule, self.options.repeat_count) {
             (Schedule::At(_), _) => (progress.used == 0).then_some(end),

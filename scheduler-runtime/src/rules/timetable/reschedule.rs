@@ -1,10 +1,8 @@
 //! Where a trigger stands after an edit.
 
-use std::time::Duration;
-
-use super::wall::{Millis, NEVER};
-use super::{Timetable, jitter_of, search, series};
-use crate::model::stored::{CatchUp, Progress};
+use super::wall::Millis;
+use super::{Timetable, with_used};
+use crate::model::stored::Progress;
 use crate::model::{At, Moment, Schedule, Trigger, Zone};
 
 /// Whether an edit from `a` to `b` leaves the next fire where it is.
@@ -26,36 +24,25 @@ fn same_phase(a: &Trigger, b: &Trigger) -> bool {
 }
 
 impl Timetable<'_> {
-    /// The progress once the trigger has changed from `old`: its first fire strictly after `now` and after `previous`.
+    /// The progress once the trigger has changed from `old`: its first slot strictly after `now` and after `previous`.
     ///
-    /// Phase and count are kept if the schedule, the start and the initial delay are. A fire that is already due is
-    /// the caller's to keep. One that only waits for its jitter or for the calendar is kept here.
+    /// Phase and count are kept if the schedule, the start and the initial delay are. The slots up to `now` are the
+    /// caller's to keep, also one that still waits for its jitter or for the calendar.
     pub fn rescheduled(&self, old: &Trigger, old_zone: Zone, progress: &Progress, now: Moment) -> Progress {
-        let after_previous = progress.previous.map_or(Millis::MIN, |previous| previous.as_millis() + 1);
-        let from = after_previous.max(now.as_millis() + 1);
-        let pending = progress.next.filter(|slot| *slot <= now);
-        let waiting = pending.filter(|_| progress.due > Some(now));
-        // The slots since this instant have come, but their jitter has not run out.
-        let not_yet_due = pending
-            .map_or(from, |slot| (now.as_millis() + 1 - jitter_of(old)).max(slot.as_millis()).max(after_previous));
-
-        let keeps_phase = same_phase(old, self.trigger);
-        let moved = if keeps_phase {
-            self.seek(Progress { anchor: self.anchor_in_new_zone(progress, old_zone), ..*progress }, not_yet_due)
-        } else {
-            let fresh = Progress { previous: progress.previous, ..Progress::idle(self.new_origin(now, from)) };
-            self.join_anew(fresh, from, waiting.filter(|_| progress.catch_up.is_none()))
-        };
-        if waiting.is_some()
-            && progress.catch_up.is_some()
-            && (keeps_phase || !self.is_one_shot())
-            && let Some(at) = search::first_included(&self.filter, not_yet_due.max(from - self.jitter), NEVER - 1)
-        {
-            let due = Some(Moment::from_millis(at + self.jitter));
-            return Progress { next: waiting, due, catch_up: Some(CatchUp::Deferred), ..moved };
+        let from = progress.previous.map_or(now, |previous| previous.max(now)).as_millis() + 1;
+        if same_phase(old, self.trigger) {
+            // What the caller keeps will fire too, so it comes off the count.
+            let counts = self.options.repeat_count.is_some() || self.is_one_shot();
+            let kept = if counts { self.skip_through(progress, now).1.map_or(0, |slots| slots.count) } else { 0 };
+            let anchor = self.anchor_in_new_zone(progress, old_zone);
+            return self.seek(Progress { anchor, ..with_used(*progress, kept) }, from);
         }
-        // A jitter that shrank must not put a fire into the past.
-        Progress { due: moved.due.map(|due| due.max(Moment::from_millis(now.as_millis() + 1))), ..moved }
+        let fresh = |anchor| Progress { previous: progress.previous, ..Progress::idle(anchor) };
+        if self.stated_start().is_some() || self.options.initial_delay.is_some_and(|delay| !delay.is_zero()) {
+            self.join_at(fresh(self.origin(now)), from)
+        } else {
+            self.seek(fresh(self.origin_after_change(now, from)), from)
+        }
     }
 
     /// A start without an offset moves with the zone, and takes the phase along.
@@ -69,34 +56,12 @@ impl Timetable<'_> {
         }
     }
 
-    /// Where a changed schedule begins. Left at `now`, an interval would spend its first slot on the change itself.
-    fn new_origin(&self, now: Moment, from: Millis) -> Moment {
-        if self.has_own_origin() {
-            return self.origin(now);
-        }
+    /// Where a changed schedule with no start begins. From `now`, an interval would spend a slot on the change itself.
+    fn origin_after_change(&self, now: Moment, from: Millis) -> Moment {
         match self.trigger.schedule {
             Schedule::FixedRate(step) | Schedule::FixedDelay(step) => now + step,
             Schedule::At(At::Now) => Moment::from_millis(from),
-            Schedule::CalendarInterval(every) => {
-                now + Duration::from_millis(series::elapsed(every.interval, every.unit).unwrap_or(0).unsigned_abs())
-            }
             _ => now,
         }
-    }
-
-    fn has_own_origin(&self) -> bool {
-        self.stated_start().is_some() || self.options.initial_delay.is_some_and(|delay| !delay.is_zero())
-    }
-
-    /// Enters a changed schedule at `from`, or at the slot that is `waiting` for its jitter if that is still a slot.
-    fn join_anew(&self, fresh: Progress, from: Millis, waiting: Option<Moment>) -> Progress {
-        let join = |fresh, from| if self.has_own_origin() { self.join_at(fresh, from) } else { self.seek(fresh, from) };
-        let has_phase =
-            !matches!(self.trigger.schedule, Schedule::Cron(_) | Schedule::DailyTimeInterval(_) | Schedule::Custom(_));
-        let kept = waiting.map(|slot| {
-            let anchor = if has_phase || self.has_own_origin() { fresh.anchor } else { slot };
-            join(Progress { anchor, ..fresh }, slot.as_millis())
-        });
-        kept.filter(|kept| kept.next == waiting).unwrap_or_else(|| join(fresh, from))
     }
 }

@@ -138,10 +138,10 @@ fn options_fit_kind(trigger: &Trigger) -> Result<()> {
     if matches!(schedule, Schedule::At(At::Now | At::Time(_))) && trigger.start_time.is_some() {
         return meaningless("startTime", "give the time in `at` alone");
     }
-    let is_set = |length: Option<Duration>| length.is_some_and(|length| !length.is_zero());
     match (schedule, options.misfire_instruction) {
-        (Schedule::After(_), _) if is_set(options.initial_delay) => meaningless("initialDelay", "remove it"),
-        (Schedule::After(_), _) if is_set(options.jitter) => meaningless("jitter", "remove it"),
+        (Schedule::After(_) | Schedule::At(At::Startup), _) if options.jitter.is_some_and(|most| !most.is_zero()) => {
+            meaningless("jitter", "delay its fires with `initialDelay`")
+        }
         (Schedule::After(_) | Schedule::At(At::Startup), instruction) => match instruction {
             MisfireInstruction::SmartPolicy | MisfireInstruction::IgnoreMisfires
                 if options.misfire_threshold.is_some() =>
