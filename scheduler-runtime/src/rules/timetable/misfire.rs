@@ -114,7 +114,7 @@ impl Timetable<'_> {
         let progress = if self.is_fixed_delay() {
             self.after_run(&passed, Moment::from_millis(through))
         } else {
-            self.seek(passed, through.max(slot.as_millis()) + 1)
+            self.seek(passed, self.resumes_at(progress, slot).max(through + 1))
         };
         (progress, Some(skipped))
     }
