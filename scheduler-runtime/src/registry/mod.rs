@@ -12,6 +12,7 @@ mod outcome;
 mod registration;
 mod supplied;
 mod targets;
+mod timing_classes;
 mod wiring;
 
 pub use annotation::{Annotation, annotations};

@@ -84,7 +84,7 @@ fn calendar(class: &str, properties: Value) -> Calendar {
 #[test]
 fn custom_classes_fire_exclude_and_misfire() {
     let (trigger, calendar) =
-        (trigger("Multiples", json!({"of_seconds": 1800})), calendar("OddHours", json!({"broken": false})));
+        (trigger("Multiples", json!({"ofSeconds": "1800"})), calendar("OddHours", json!({"broken": false})));
     let timetable = under(&trigger, &calendar);
     let first = timetable.begin(at("2030-01-01T00:10"), THRESHOLD);
     assert_begins(timetable.fires(first), &["2030-01-01T00:30", "2030-01-01T02:00", "2030-01-01T02:30"]);
@@ -120,5 +120,6 @@ fn unknown_classes_and_wrong_properties_are_refused() {
     assert_eq!((error.field(), error.help()), (Some("custom"), Some("did you mean `Multiples`?")));
     assert!(Timetable::new(&misspelt, Zone::utc(), None).is_err());
     assert!(validate::trigger(&trigger("Multiples", json!({}))).unwrap_err().to_string().contains("of_seconds"));
+    assert!(validate::trigger(&trigger("Multiples", json!({"of_seconds": 1, "extra": 1}))).is_err());
     assert!(validate::calendar(&weekends().base(calendar("Multiples", json!({"of_seconds": 1})))).is_err());
 }

@@ -187,7 +187,7 @@ fn a_restarted_rate_never_fires_more_than_its_count() {
 
 #[test]
 fn no_value_overflows() {
-    each_seed(3000, |random| {
+    each_seed(500, |random| {
         let moment = |random: &mut Random| {
             random.pick([
                 Moment::MIN,

@@ -6,7 +6,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::RwLock;
-use serde::de::DeserializeOwned;
 use smol_str::SmolStr;
 
 use super::filter::Verdict;
@@ -34,58 +33,15 @@ pub trait CustomCalendar: Send + Sync + 'static {
     fn excluded_until(&self, time: Moment, zone: Zone) -> Option<Moment>;
 }
 
-/// Registers a [`CustomSchedule`] that implements `Deserialize`, under the type's name or the one given after it.
-#[macro_export]
-macro_rules! register_schedule {
-    ($type:ident) => {
-        $crate::register_schedule!($type, ::core::stringify!($type));
-    };
-    ($type:ty, $class:expr) => {
-        $crate::rules::timetable::submit! { $crate::rules::timetable::Class::schedule::<$type>($class) }
-    };
-}
-
-/// Registers a [`CustomCalendar`] that implements `Deserialize`, under the type's name or the one given after it.
-#[macro_export]
-macro_rules! register_calendar {
-    ($type:ident) => {
-        $crate::register_calendar!($type, ::core::stringify!($type));
-    };
-    ($type:ty, $class:expr) => {
-        $crate::rules::timetable::submit! { $crate::rules::timetable::Class::calendar::<$type>($class) }
-    };
-}
-
 /// A name, and how to build an instance from properties. Only the two macros make one.
 #[doc(hidden)]
 pub struct Class<T: ?Sized> {
-    name: &'static str,
-    build: fn(&JobData) -> Result<Box<T>>,
+    pub name: &'static str,
+    pub build: fn(&JobData) -> Result<Box<T>>,
 }
 
 inventory::collect!(Class<dyn CustomSchedule>);
 inventory::collect!(Class<dyn CustomCalendar>);
-
-impl Class<dyn CustomSchedule> {
-    pub const fn schedule<T: CustomSchedule + DeserializeOwned>(name: &'static str) -> Self {
-        Self { name, build: |properties| Ok(Box::new(deserialize::<T>(properties)?)) }
-    }
-}
-
-impl Class<dyn CustomCalendar> {
-    pub const fn calendar<T: CustomCalendar + DeserializeOwned>(name: &'static str) -> Self {
-        Self { name, build: |properties| Ok(Box::new(deserialize::<T>(properties)?)) }
-    }
-}
-
-fn deserialize<T: DeserializeOwned>(properties: &JobData) -> Result<T> {
-    // A unit struct reads from null and not from an empty map.
-    T::deserialize(properties)
-        .or_else(|error| {
-            if properties.is_empty() { T::deserialize(serde_json::Value::Null).or(Err(error)) } else { Err(error) }
-        })
-        .map_err(Error::invalid)
-}
 
 /// An instance, with the definition that it was built from.
 pub(super) struct Built<T: ?Sized> {

@@ -21,8 +21,6 @@ pub use custom::Class;
 pub use custom::{CustomCalendar, CustomSchedule, custom_classes, has_class};
 pub(crate) use custom::{check_calendar_class, check_schedule_class};
 pub use describe::describe;
-#[doc(hidden)]
-pub use inventory::submit;
 pub use reschedule::same_timing;
 
 use self::custom::BuiltSchedule;
