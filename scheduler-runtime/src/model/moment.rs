@@ -48,6 +48,11 @@ impl Moment {
         Self(NonZeroU64::MIN.saturating_add((clamped - MIN_MILLIS) as u64))
     }
 
+    /// The latest moment that is not after `time`: how a clock is read, so that nothing is due too soon.
+    pub fn floor(time: Timestamp) -> Self {
+        Self::from_millis(time.as_millisecond() - i64::from(time.subsec_nanosecond() % 1_000_000 < 0))
+    }
+
     /// Milliseconds since the Unix epoch.
     pub const fn as_millis(self) -> i64 {
         (self.0.get() - 1) as i64 + MIN_MILLIS
@@ -61,6 +66,11 @@ impl Moment {
     /// The time from `earlier` to this moment, or zero if `earlier` is not earlier.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.get().saturating_sub(earlier.0.get()))
+    }
+
+    /// `duration`, rounded up to whole milliseconds.
+    pub(crate) fn whole(duration: Duration) -> Duration {
+        Duration::from_millis(whole_millis(duration).unsigned_abs())
     }
 
     /// This moment as a jiff timestamp.

@@ -1,0 +1,141 @@
+//! The store that keeps everything in the process.
+
+mod catalog;
+mod history;
+mod queues;
+mod runs;
+mod transaction;
+
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use tokio::sync::Mutex;
+
+use self::catalog::Catalog;
+use self::history::History;
+use self::runs::Runs;
+use self::transaction::MemoryTransaction;
+use super::{
+    Activity, Census, Hints, HistoryQuery, HistoryRow, JobQuery, Purpose, Roll, Store, Traits, Transaction,
+    TriggerOrder, TriggerQuery,
+};
+use crate::clock::Clock;
+use crate::model::stored::{Document, DocumentId, Incarnation, JobRecord, NodeRecord, TriggerRecord};
+use crate::model::{HistorySettings, Moment};
+use crate::{Error, ErrorKind, Result};
+
+/// Keeps everything in the process, and forgets it when the process ends: Quartz's `RAMJobStore`.
+pub struct MemoryStore {
+    state: Mutex<State>,
+    hints: Hints,
+    clock: Clock,
+    shared: bool,
+}
+
+#[derive(Default)]
+struct State {
+    catalog: Catalog,
+    runs: Runs,
+    history: History,
+    documents: BTreeMap<DocumentId, Document>,
+    nodes: BTreeMap<Incarnation, NodeRecord>,
+}
+
+impl State {
+    fn living(&mut self, node: Incarnation) -> Result<&mut NodeRecord> {
+        let record = self.nodes.get_mut(&node).filter(|record| !record.dead);
+        record.ok_or_else(|| Error::new(ErrorKind::LeaseLost, "this node has been declared dead"))
+    }
+}
+
+impl MemoryStore {
+    /// A store that several schedulers in one process can be given, which makes them a cluster.
+    pub fn shared(clock: Clock) -> Self {
+        Self { shared: true, ..Self::private(clock) }
+    }
+
+    /// The store of one scheduler, which therefore has nobody to check in with.
+    pub(super) fn private(clock: Clock) -> Self {
+        Self { state: Mutex::default(), hints: Hints::default(), clock, shared: false }
+    }
+}
+
+/// The first `limit` of `items`, in no particular order: the caller sorts them once it has given up the lock.
+fn first<T: Clone, K: Ord>(mut items: Vec<&T>, limit: usize, order: impl Fn(&T) -> K) -> Vec<T> {
+    if items.len() > limit {
+        items.select_nth_unstable_by_key(limit, |item| order(item));
+        items.truncate(limit);
+    }
+    items.into_iter().cloned().collect()
+}
+
+#[async_trait]
+impl Store for MemoryStore {
+    fn traits(&self) -> Traits {
+        Traits { shared: self.shared, durable: false }
+    }
+
+    fn hints(&self) -> &Hints {
+        &self.hints
+    }
+
+    async fn begin<'a>(&'a self, purpose: Purpose) -> Result<Box<dyn Transaction + 'a>> {
+        let mut state = self.state.lock().await;
+        if let Purpose::Claim(node) = purpose {
+            state.living(node)?;
+        }
+        Ok(Box::new(MemoryTransaction::new(state, &self.hints, self.clock.timestamp())))
+    }
+
+    async fn check_in(&self, node: Incarnation) -> Result<Roll> {
+        let mut state = self.state.lock().await;
+        let now = self.clock.now();
+        state.living(node)?.last_seen = now;
+        let runs = state.runs.all().filter(|run| run.node == node).map(|run| (run.fence, run.interrupt)).collect();
+        Ok(Roll { now, nodes: state.nodes.values().cloned().collect(), runs })
+    }
+
+    async fn jobs(&self, query: &JobQuery) -> Result<Vec<JobRecord>> {
+        let state = self.state.lock().await;
+        let matching = state.catalog.jobs().filter(|job| query.matches(job)).collect();
+        let mut page = first(matching, query.limit, |job| job.key().clone());
+        drop(state);
+        page.sort_unstable_by(|a, b| a.key().cmp(b.key()));
+        Ok(page)
+    }
+
+    async fn triggers(&self, query: &TriggerQuery) -> Result<Vec<TriggerRecord>> {
+        let order = |row: &TriggerRecord| (row.progress.due.filter(|_| query.order == TriggerOrder::Due), row.id());
+        let state = self.state.lock().await;
+        let matching = match &query.job {
+            Some(job) => state.catalog.rows_of(job).filter(|row| query.matches(row)).collect(),
+            None => state.catalog.rows().filter(|row| query.matches(row)).collect(),
+        };
+        let mut page = first(matching, query.limit, order);
+        drop(state);
+        page.sort_by_cached_key(order);
+        Ok(page)
+    }
+
+    async fn history(&self, query: &HistoryQuery) -> Result<Vec<HistoryRow>> {
+        let state = self.state.lock().await;
+        Ok(state.history.latest_first().filter(|row| query.matches(row)).take(query.limit).cloned().collect())
+    }
+
+    async fn activity(&self, since: Moment) -> Result<Vec<Activity>> {
+        Ok(self.state.lock().await.history.activity(since))
+    }
+
+    async fn census(&self) -> Result<Census> {
+        let state = self.state.lock().await;
+        let (jobs, triggers) = state.catalog.sizes();
+        let backlog = state.catalog.queues.backlog(self.clock.now());
+        Ok(Census { jobs: jobs as u64, triggers: triggers as u64, running: state.runs.len() as u64, backlog: backlog as u64 })
+    }
+
+    async fn prune(&self, policy: &HistorySettings) -> Result<bool> {
+        Ok(self.state.lock().await.history.prune(policy, self.clock.now()))
+    }
+
+    async fn close(&self) {}
+}
