@@ -1,0 +1,52 @@
+//! Who is dead, and which of their runs may be taken over yet.
+
+use std::time::Duration;
+
+use crate::model::stored::NodeRecord;
+use crate::model::{JobDetail, Moment, OnLeaseLoss};
+
+/// How many check-ins a node whose connection is gone may miss.
+const MISSED_CHECK_INS: u32 = 3;
+
+/// One node's view of the others. Silence counts only while the judge itself has had the store.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Judge {
+    /// When its unbroken row of check-ins began.
+    since: Moment,
+    now: Moment,
+}
+
+impl Judge {
+    /// The judge after it has reached the store at `now`. A gap, or a clock that went back, starts its count again.
+    pub(crate) fn observe(before: Option<Self>, now: Moment, interval: Duration) -> Self {
+        let unbroken = before.filter(|before| before.now <= now && now.since(before.now) < interval * MISSED_CHECK_INS);
+        Self { since: unbroken.map_or(now, |before| before.since), now }
+    }
+
+    fn silence(self, node: &NodeRecord) -> Duration {
+        // A check-in far in the future was made before the store's clock went back, and says nothing about now.
+        let credible = node.last_seen <= self.now + node.checkin_interval;
+        self.now.since(if credible { node.last_seen.max(self.since) } else { self.since })
+    }
+
+    /// How much longer `node` may stay silent. Zero means that it is to be declared dead.
+    pub(crate) fn patience(self, node: &NodeRecord) -> Duration {
+        let allowed = if node.disconnected { node.timeout.min(node.checkin_interval * MISSED_CHECK_INS) } else { node.timeout };
+        allowed.saturating_sub(self.silence(node))
+    }
+
+    /// Whether the lease of a dead node has surely run out, as it must have before its careful runs are touched.
+    pub(crate) fn lease_has_run_out(self, node: &NodeRecord) -> bool {
+        self.silence(node) >= node.timeout
+    }
+}
+
+/// Whether a run of `job` must not be given up on the mere loss of a connection.
+pub(crate) fn is_careful(job: &JobDetail) -> bool {
+    job.options.at_most_once || job.options.on_lease_loss == OnLeaseLoss::Cancel
+}
+
+/// How long after its last check-in a node must assume that it is about to be declared dead.
+pub(crate) fn safe_span(timeout: Duration) -> Duration {
+    timeout * 2 / 3
+}
