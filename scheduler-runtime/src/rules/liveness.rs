@@ -46,7 +46,12 @@ pub(crate) fn is_careful(job: &JobDetail) -> bool {
     job.options.at_most_once || job.options.on_lease_loss == OnLeaseLoss::Cancel
 }
 
-/// How long after its last check-in a node must assume that it is about to be declared dead.
-pub(crate) fn safe_span(timeout: Duration) -> Duration {
-    timeout * 2 / 3
+/// How long after a check-in a node's careful runs may go on.
+pub(crate) fn safe_span(me: &NodeRecord) -> Duration {
+    me.timeout * 2 / 3
+}
+
+/// How long after a check-in a node may start runs: less than anybody waits before declaring it dead.
+pub(crate) fn sure_span(me: &NodeRecord) -> Duration {
+    safe_span(me).min(me.checkin_interval * MISSED_CHECK_INS - me.checkin_interval / 2)
 }

@@ -67,7 +67,8 @@ pub(crate) fn forget(draft: &mut Draft<'_>, node: Incarnation, reason: Reason) {
 pub(crate) fn purge(draft: &mut Draft<'_>, retired_jobs: &[Key], retention: Duration) -> Result<()> {
     let (now, horizon) = (draft.now, draft.now - retention);
     for row in draft.rows(TriggerSelect::Tag(Tag::Retired)) {
-        if row.state.retired.is_some_and(|retired| retired < horizon) {
+        let ours = row.origin.application() == Some(&draft.env.application);
+        if ours && row.state.retired.is_some_and(|retired| retired < horizon) {
             triggers::delete(draft, &row.trigger.key)?;
         }
     }
