@@ -200,11 +200,7 @@ async fn read_calendars(transaction: &mut (dyn Transaction + '_), due: &[Due]) -
     documents.sort_unstable();
     documents.dedup();
     let documents = transaction.read(&Reads { documents, ..Reads::default() }).await?.documents;
-    let calendar = |document| match document {
-        Document::Calendar(record) => Some((record.name, record.calendar)),
-        _ => None,
-    };
-    Ok(documents.into_iter().filter_map(calendar).collect())
+    Ok(documents.into_iter().filter_map(Document::into_calendar).map(|record| (record.name, record.calendar)).collect())
 }
 
 /// Asks one run to stop at each of the gates where a fire wants to replace it.

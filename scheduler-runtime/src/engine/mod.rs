@@ -32,6 +32,7 @@ use self::flight::{Finished, Flight};
 use self::lease::Lease;
 pub(crate) use self::lease::Sighting;
 use self::side::SideRuntime;
+pub(crate) use self::transact::{fresh_seed, keep_history};
 pub(crate) use self::wiring::Wiring;
 use crate::clock::Clock;
 use crate::context::SchedulerContext;

@@ -130,6 +130,6 @@ pub(crate) fn keep_history(changes: &mut Changes, keep: Keep) {
 }
 
 /// A number that no other process is likely to draw, however the application seeds its own generators.
-pub(super) fn fresh_seed() -> u64 {
+pub(crate) fn fresh_seed() -> u64 {
     std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ())
 }

@@ -13,7 +13,7 @@ mod moment;
 mod schedule;
 pub(crate) mod serde_helpers;
 mod settings;
-mod sparse;
+pub(crate) mod sparse;
 pub mod stored;
 mod target;
 mod trigger;
@@ -30,5 +30,6 @@ pub use schedule::{After, At, CalendarInterval, Condition, Custom, DailyTimeInte
 pub use scheduler_cron::{Cron, Dialect, Zone};
 pub use settings::{AdminSettings, HistorySettings, Keep, Settings, StoreSettings};
 pub use sparse::Sparse;
+pub(crate) use sparse::blank_by_default;
 pub use target::{HttpRequest, Method, Process, Program, Target};
 pub use trigger::{MisfireInstruction, Trigger, TriggerOptions};

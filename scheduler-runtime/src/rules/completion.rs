@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::edit::rows;
 use super::{Draft, dependencies, overdue, pending, retry};
 use crate::Result;
-use crate::model::stored::{Reads, RowId, Run, Tag, TriggerRecord, TriggerSelect};
+use crate::model::stored::{Progress, Reads, RowId, Run, Tag, TriggerRecord, TriggerSelect};
 use crate::model::{HistoryEntry, JobData, JobDetail, Moment, Outcome, Reason, Schedule, Sparse, blank_by_default};
 
 /// How a run ended.
@@ -122,7 +122,7 @@ fn unschedule(draft: &mut Draft<'_>, run: &Run, wish: Option<Unschedule>) -> Res
     };
     for mut row in ending {
         rows::skip_owed(draft, &mut row, Reason::Removed)?;
-        row.progress = pending::unscheduled_progress(row.progress.anchor, None, None);
+        row.progress = Progress::idle(row.progress.anchor);
         row.progress.previous = Some(run.fire.slot);
         row.state.ended = true;
         row.state.awaiting = None;

@@ -23,13 +23,13 @@ pub(crate) fn join(draft: &mut Draft<'_>, me: &NodeRecord) {
 }
 
 /// Queues a fire of each of this application's `at: startup` triggers.
-pub(crate) fn fire_startup_triggers(draft: &mut Draft<'_>, me: Incarnation) {
+pub(crate) fn fire_startup_triggers(draft: &mut Draft<'_>, me: Incarnation, delay: Duration) {
     for mut row in draft.rows(TriggerSelect::Tag(Tag::Startup)) {
         let Some(job) = draft.job(&row.trigger.job) else { continue };
         if row.origin.application() != Some(&draft.env.application) || row.state.ended {
             continue;
         }
-        let slot = draft.now + row.trigger.options.initial_delay.unwrap_or_default();
+        let slot = draft.now + delay + row.trigger.options.initial_delay.unwrap_or_default();
         let excluded = !draft.ask(&row, |timetable| timetable.admits(slot)).unwrap_or(true);
         match row.hold().or(excluded.then_some(Reason::Excluded)) {
             Some(Reason::Removed | Reason::Disabled) => {}

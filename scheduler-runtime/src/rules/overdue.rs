@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Draft, pending};
-use crate::model::stored::{JobRecord, Role, RowId, TriggerRecord, TriggerState};
+use crate::model::stored::{Progress, JobRecord, Role, RowId, TriggerRecord, TriggerState};
 use crate::model::{Key, Moment, Schedule, Trigger, Zone};
 
 fn watch_id(job: &Key) -> RowId {
@@ -19,7 +19,7 @@ pub(super) fn keep_watch(draft: &mut Draft<'_>, job: &JobRecord) {
         return;
     };
     let trigger = Trigger::new(id.key, Schedule::FixedRate(window)).for_job(job.key());
-    let mut progress = old.as_ref().map_or(pending::unscheduled_progress(draft.now, None, None), |old| old.progress);
+    let mut progress = old.as_ref().map_or(Progress::idle(draft.now), |old| old.progress);
     if old.is_none_or(|old| *old.trigger != trigger) {
         let due = Some(progress.previous.unwrap_or(progress.anchor) + window);
         (progress.next, progress.due, progress.used) = (due, due, 0);

@@ -37,5 +37,5 @@ pub(super) fn queue(draft: &mut Draft<'_>, source: &TriggerRecord, fire: Fire, d
 
 /// The progress of a row that no timetable moves.
 pub(super) fn unscheduled_progress(now: Moment, next: Option<Moment>, due: Option<Moment>) -> Progress {
-    Progress { anchor: now, next, due, previous: None, used: 0 }
+    Progress { next, due, ..Progress::idle(now) }
 }

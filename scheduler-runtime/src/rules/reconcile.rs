@@ -9,7 +9,7 @@ use super::edit::triggers::Timing;
 use super::edit::{calendars, jobs, triggers};
 use super::{Draft, dependencies};
 use crate::Error;
-use crate::model::stored::{CalendarRecord, JobRecord, TriggerRecord};
+use crate::model::stored::{CalendarRecord, DocumentId, JobRecord, JobSelect, Reads, RowId, TriggerRecord, TriggerSelect};
 use crate::model::{Declarations, Declared, Difference, Key, Origin, Owner, ReloadSummary};
 
 /// What the store holds in one application's name, each list in the order of its keys.
@@ -31,6 +31,13 @@ pub(crate) struct Plan {
 impl Plan {
     pub(crate) fn writes_nothing(&self) -> bool {
         self.summary.is_empty() && self.moved.is_empty()
+    }
+
+    /// What applying it is sure to read, so that a large first load needs few passes.
+    pub(crate) fn first_reads(&self, reads: &mut Reads) {
+        reads.jobs.extend(self.summary.jobs.written().cloned().map(JobSelect::Key));
+        reads.triggers.extend(self.summary.triggers.written().map(RowId::main).map(TriggerSelect::Row));
+        reads.documents.push(DocumentId::PausedGroups);
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::completion::{Ending, source_row};
 use super::{Draft, pending};
 use crate::Result;
-use crate::model::stored::{Fire, JobRecord, Run, TriggerRecord};
+use crate::model::stored::{Progress, Fire, JobRecord, Run, TriggerRecord};
 use crate::model::{HistoryEntry, Outcome, Reason, Retry, Sparse};
 
 /// A job that kills its node must not kill the whole cluster, one node after another.
@@ -47,7 +47,7 @@ pub(super) fn queue_next_attempt(draft: &mut Draft<'_>, run: &Run, ending: &Endi
         trigger: run.trigger.clone(),
         origin: run.origin.clone(),
         zone: run.zone,
-        progress: pending::unscheduled_progress(draft.now, None, None),
+        progress: Progress::idle(draft.now),
         state: Sparse::default(),
     };
     source.state.paused = row.map_or(job.state.paused.clone(), |row| row.state.paused.clone());

@@ -80,3 +80,8 @@ pub(crate) fn standing(me: &NodeRecord, nodes: &[NodeRecord], now: Moment) -> St
         Standing::Unsure
     }
 }
+
+/// Whether the store follows the revision with this digest.
+pub(crate) fn is_in_force(ledger: &Ledger, digest: &SmolStr) -> bool {
+    ledger.revisions.iter().any(|revision| revision.number == ledger.current && revision.digest == *digest)
+}

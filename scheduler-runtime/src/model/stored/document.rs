@@ -42,6 +42,14 @@ pub enum Document {
 }
 
 impl Document {
+    /// The calendar, if it is one.
+    pub fn into_calendar(self) -> Option<CalendarRecord> {
+        match self {
+            Self::Calendar(record) => Some(record),
+            _ => None,
+        }
+    }
+
     /// What it is kept under.
     pub fn id(&self) -> DocumentId {
         match self {

@@ -98,7 +98,45 @@ pub enum Role {
     Watch,
 }
 
+/// A trigger's state in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TriggerStatus {
+    /// It fires when it is due.
+    Normal,
+    /// It is due, and waits for a run to end.
+    Blocked,
+    /// Somebody has paused it.
+    Paused,
+    /// It or its job is disabled.
+    Disabled,
+    /// Its job is retired.
+    Suspended,
+    /// It is no longer declared.
+    Retired,
+    /// It has no more fires.
+    Complete,
+}
+
 impl TriggerRecord {
+    /// The trigger's key.
+    pub fn key(&self) -> &Key {
+        &self.trigger.key
+    }
+
+    /// Its state in one word.
+    pub fn status(&self) -> TriggerStatus {
+        match self.hold() {
+            _ if self.state.retired.is_some() => TriggerStatus::Retired,
+            Some(Reason::Removed) => TriggerStatus::Suspended,
+            Some(Reason::Disabled) => TriggerStatus::Disabled,
+            _ if self.is_finished() => TriggerStatus::Complete,
+            Some(_) => TriggerStatus::Paused,
+            None if self.state.parked.is_some() => TriggerStatus::Blocked,
+            None => TriggerStatus::Normal,
+        }
+    }
+
     /// Which row this is.
     pub fn id(&self) -> RowId {
         RowId { key: self.trigger.key.clone(), part: self.state.part }

@@ -226,10 +226,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn calendar(&mut self, name: &SmolStr) -> Option<CalendarRecord> {
-        match self.document(DocumentId::Calendar(name.clone()))? {
-            Document::Calendar(record) => Some(record),
-            _ => None,
-        }
+        self.document(DocumentId::Calendar(name.clone()))?.into_calendar()
     }
 
     pub(super) fn calendar_of(&mut self, row: &TriggerRecord) -> Option<Arc<Calendar>> {

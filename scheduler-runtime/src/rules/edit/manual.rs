@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::not_found;
-use crate::model::stored::{Fence, FireDetail, Interrupt, JobRecord, RowId, RunSelect, TriggerRecord};
+use crate::model::stored::{Progress, Fence, FireDetail, Interrupt, JobRecord, RowId, RunSelect, TriggerRecord};
 use crate::model::{FireId, HistoryEntry, JobData, Key, Origin, Schedule, Sparse, Trigger, Zone};
 use crate::rules::{Draft, pending};
 use crate::{Error, Result};
@@ -25,7 +25,7 @@ fn stand_in(draft: &Draft<'_>, key: Key, job: &Key) -> TriggerRecord {
         trigger: Arc::new(Trigger::new(key, Schedule::now()).for_job(job)),
         origin: Origin::Api,
         zone: draft.env.default_zone.clone().unwrap_or(Zone::utc()),
-        progress: pending::unscheduled_progress(draft.now, None, None),
+        progress: Progress::idle(draft.now),
         state: Sparse::default(),
     }
 }

@@ -25,6 +25,18 @@ pub enum Selection {
     All,
 }
 
+impl Selection {
+    /// One trigger.
+    pub fn trigger(key: impl Into<Key>) -> Self {
+        Self::Trigger(key.into())
+    }
+
+    /// All triggers of one job.
+    pub fn job(key: impl Into<Key>) -> Self {
+        Self::Job(key.into())
+    }
+}
+
 /// The pause that a new trigger begins in, if any.
 pub(super) fn inherited(draft: &mut Draft<'_>, trigger: &Trigger, job: &JobRecord) -> Option<Pause> {
     let groups = draft.paused_groups();

@@ -69,7 +69,7 @@ fn check_references(draft: &mut Draft<'_>, trigger: &Trigger, origin: &Origin) -
 }
 
 fn add(draft: &mut Draft<'_>, trigger: &Arc<Trigger>, origin: &Origin, zone: Zone, job: &JobRecord) -> Result<()> {
-    let progress = pending::unscheduled_progress(draft.now, None, None);
+    let progress = Progress::idle(draft.now);
     let mut row = TriggerRecord { trigger: trigger.clone(), origin: origin.clone(), zone, progress, state: Sparse::default() };
     row.progress = begin(draft, &row)?;
     let (paused, suspended) = (pausing::inherited(draft, trigger, job), job.suspension());

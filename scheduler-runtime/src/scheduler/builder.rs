@@ -1,0 +1,251 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use smol_str::{SmolStr, format_smolstr};
+
+use super::prepare::{self, Prepared};
+use super::reload::Reloader;
+use super::{Inner, Scheduler};
+use crate::clock::Clock;
+use crate::config::{Context, Place, Sources};
+use crate::engine::{Engine, Wiring};
+use crate::registry::{AsyncHandler, Beans, BlockingHandler, JobError, NamedTarget, SuppliedBeans, Targets};
+use crate::rules::Env;
+use crate::store::{Store, StoreClass, StoreOptions};
+use crate::{Error, Result};
+
+/// Describes a [`Scheduler`]: its files, settings, beans and targets.
+pub struct SchedulerBuilder {
+    pub(crate) sources: Sources,
+    pub(crate) beans: SuppliedBeans,
+    pub(crate) targets: Vec<NamedTarget>,
+    /// Whether fires are only logged, on a memory store, with no bean made.
+    pub(crate) dry_run: bool,
+    clock: Clock,
+    store: Option<Arc<dyn Store>>,
+    watch: bool,
+    remote_targets: bool,
+}
+
+impl Default for SchedulerBuilder {
+    fn default() -> Self {
+        Self {
+            sources: Sources { annotations: true, ..Sources::default() },
+            beans: SuppliedBeans::default(),
+            targets: Vec::new(),
+            dry_run: false,
+            clock: Clock::system(),
+            store: None,
+            watch: true,
+            remote_targets: false,
+        }
+    }
+}
+
+impl SchedulerBuilder {
+    /// Adds a YAML, TOML or properties file, which is reloaded when it changes. A later one wins.
+    #[must_use]
+    pub fn config(mut self, path: impl Into<PathBuf>) -> Self {
+        self.sources.files.push(path.into());
+        self
+    }
+
+    /// Uses this YAML text as if it were a file.
+    #[must_use]
+    pub fn config_text(mut self, yaml: impl Into<String>) -> Self {
+        self.sources.inline = Some(yaml.into());
+        self
+    }
+
+    /// Also reads `<file>-<profile>.yaml`.
+    #[must_use]
+    pub fn profile(mut self, profile: impl Into<String>) -> Self {
+        self.sources.profiles.push(profile.into());
+        self
+    }
+
+    /// Sets any key of the file, such as `scheduler.jobStore.url` or `jobDetails[heartbeat].cron`, over every file.
+    #[must_use]
+    pub fn set(mut self, key: impl Into<String>, value: impl Into<serde_json::Value>) -> Self {
+        self.sources.overrides.push((key.into(), value.into()));
+        self
+    }
+
+    /// Supplies a bean, which targets find by its type.
+    #[must_use]
+    pub fn bean<T: Send + Sync + 'static>(mut self, value: T) -> Self {
+        self.beans.add(None, value);
+        self
+    }
+
+    /// Supplies a bean that `targetObject` and `{ ref: name }` can name.
+    #[must_use]
+    pub fn named_bean<T: Send + Sync + 'static>(mut self, name: &str, value: T) -> Self {
+        self.beans.add(Some(name), value);
+        self
+    }
+
+    /// Supplies a bean that is made only if jobs are going to run, such as a connection pool.
+    #[must_use]
+    pub fn bean_with<T, E, M, Making>(mut self, make: impl FnOnce() -> Making + Send + 'static) -> Self
+    where
+        T: Send + Sync + 'static,
+        E: JobError<M>,
+        Making: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        self.beans.add_lazy(None, make);
+        self
+    }
+
+    /// As [`Self::bean_with`], under a name.
+    #[must_use]
+    pub fn named_bean_with<T, E, M, Making>(mut self, name: &str, make: impl FnOnce() -> Making + Send + 'static) -> Self
+    where
+        T: Send + Sync + 'static,
+        E: JobError<M>,
+        Making: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        self.beans.add_lazy(Some(name), make);
+        self
+    }
+
+    /// Registers an async closure as a target, as `#[job]` does a function.
+    #[must_use]
+    #[track_caller]
+    pub fn target<M>(mut self, name: &str, handler: impl AsyncHandler<M>) -> Self {
+        self.targets.push(NamedTarget::new(name, handler));
+        self
+    }
+
+    /// Registers a blocking closure as a target. It runs on the thread pool.
+    #[must_use]
+    #[track_caller]
+    pub fn blocking_target<M>(mut self, name: &str, handler: impl BlockingHandler<M>) -> Self {
+        self.targets.push(NamedTarget::blocking(name, handler));
+        self
+    }
+
+    /// With `false`, `#[scheduled]` attributes declare nothing, and only register their targets.
+    #[must_use]
+    pub fn annotations(mut self, declare: bool) -> Self {
+        self.sources.annotations = declare;
+        self
+    }
+
+    /// With `false`, files are read again only by [`Scheduler::reload`] and [`Scheduler::request_reload`].
+    #[must_use]
+    pub fn watch(mut self, watch: bool) -> Self {
+        self.watch = watch;
+        self
+    }
+
+    /// With `true`, the API accepts jobs whose targets only other nodes have. By default that is taken for a typo.
+    #[must_use]
+    pub fn remote_targets(mut self, allow: bool) -> Self {
+        self.remote_targets = allow;
+        self
+    }
+
+    /// Takes the time from `clock`, such as a [`TestClock`](crate::testing::TestClock).
+    #[must_use]
+    pub fn clock(mut self, clock: impl Into<Clock>) -> Self {
+        self.clock = clock.into();
+        self
+    }
+
+    /// Uses this store instead of the one that `jobStore.url` names. The scheduler closes it when it shuts down.
+    #[must_use]
+    pub fn store(mut self, store: Arc<dyn Store>) -> Self {
+        self.store = Some(store);
+        self
+    }
+
+    /// Reads the configuration, makes the beans, joins the cluster and stores what is declared.
+    ///
+    /// Nothing fires until [`Scheduler::start`].
+    ///
+    /// # Errors
+    ///
+    /// If the configuration is invalid (with every error in it), a target or a bean is missing, the store cannot be
+    /// opened, or the declarations clash with what it holds.
+    pub async fn build(mut self) -> Result<Scheduler> {
+        let context = prepare::load(&self.sources).await?;
+        self.sources.pin(&context);
+        self.build_from(context).await
+    }
+
+    /// As [`Self::build`], from a configuration that has been read already.
+    pub(crate) async fn build_from(mut self, mut context: Context) -> Result<Scheduler> {
+        let targets = Arc::new(Targets::collect(std::mem::take(&mut self.targets))?);
+        // Mistakes in the file are reported before anything connects to anywhere.
+        prepare::check(&context, &targets, &self.beans)?;
+        let beans = if self.dry_run {
+            context.settings.job_store.url = "memory".into();
+            self.store = None;
+            Beans::default()
+        } else {
+            Beans::supplied(std::mem::take(&mut self.beans)).await?
+        };
+        let scheduler = self.assemble(&context, targets, beans, true).await?;
+        let joined = async {
+            let prepared = Prepared::new(context, scheduler.engine().wiring()).await?;
+            scheduler.engine().join().await?;
+            scheduler.declare_first(prepared).await
+        };
+        if let Err(error) = joined.await {
+            scheduler.shutdown().await;
+            return Err(error);
+        }
+        scheduler.engine().launch(scheduler.clone());
+        scheduler.follow_configuration(self.watch);
+        Ok(scheduler)
+    }
+
+    /// Opens the store without joining the cluster: to schedule, pause and inspect from a program that runs no jobs.
+    ///
+    /// The declarations are not applied, no bean is made, targets are not looked up, and it cannot be started.
+    ///
+    /// # Errors
+    ///
+    /// If the configuration is invalid or the store cannot be opened.
+    pub async fn connect(self) -> Result<Scheduler> {
+        let context = prepare::load(&self.sources).await?;
+        self.connect_from(&context).await
+    }
+
+    /// As [`Self::connect`], from a configuration that has been read already.
+    pub(crate) async fn connect_from(mut self, context: &Context) -> Result<Scheduler> {
+        let targets = Arc::new(Targets::collect(std::mem::take(&mut self.targets))?);
+        self.remote_targets = true;
+        self.assemble(context, targets, Beans::default(), false).await
+    }
+
+    async fn assemble(&mut self, context: &Context, targets: Arc<Targets>, beans: Beans, member: bool) -> Result<Scheduler> {
+        let settings = context.settings.clone();
+        let store = match self.store.take() {
+            Some(store) => store,
+            None => {
+                let options = StoreOptions::from_settings(&settings, self.clock.clone());
+                let class = StoreClass::find(&options).map_err(|error| prepare::located(context, [(Place::Settings, error)]))?;
+                let masked = |error: Error| Error::new(error.kind(), context.secrets.mask(&error.to_string()));
+                (class.open)(options).await.map_err(masked)?
+            }
+        };
+        let env = Env::new(&settings, settings.instance_id.clone().unwrap_or_else(automatic_id));
+        let (beans, placeholders) = (Arc::new(beans), context.placeholders.clone());
+        let wiring = Wiring { settings, env, targets, beans, placeholders, dry_run: self.dry_run };
+        Ok(Scheduler(Arc::new(Inner {
+            engine: Arc::new(Engine::new(store, self.clock.clone(), wiring, context.secrets.clone())),
+            reloader: Reloader::new(self.sources.clone()),
+            member,
+            remote_targets: self.remote_targets,
+            switching: tokio::sync::Mutex::default(),
+            ever_started: false.into(),
+        })))
+    }
+}
+
+/// The host's name, which people recognise, and enough chance to tell two processes there apart.
+fn automatic_id() -> SmolStr {
+    format_smolstr!("{}-{:06x}", gethostname::gethostname().to_string_lossy(), crate::engine::fresh_seed() >> 40)
+}
