@@ -1,16 +1,51 @@
-//! A job scheduler.
+//! A job scheduler with Quartz's model and Spring's wiring.
+//!
+//! Annotate a function, declare jobs and triggers in `applicationContext.yaml`, and edit that file while the program
+//! runs. Start at [`Scheduler`] and [`scheduled`].
 
+// The layers, from the bottom: each uses only those before it.
 mod error;
+
 pub mod model;
-mod secrets;
-pub mod registry;
-mod targets;
+
 pub mod rules;
 
+mod clock;
+pub mod store;
+
+mod context;
+mod engine;
+
+mod scheduler;
+
+// What feeds the scheduler, and what stands on it.
+pub mod config;
+pub mod registry;
+mod secrets;
+mod targets;
+pub mod testing;
+
+pub use clock::Clock;
+pub use context::{JobContext, SchedulerContext};
+pub use engine::{EventStream, Phase};
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use registry::__private;
 pub use registry::{Bean, Data, Job};
-pub use rules::timetable::{CustomCalendar, CustomSchedule};
+pub use rules::edit::{Applied, Selection};
+pub use scheduler::{Batch, ConfigStatus, Health, Outranked, RunInfo, Scheduler, SchedulerBuilder};
 pub use scheduler_macros::{component, job, scheduled};
 pub use secrets::Secrets;
+pub use {anyhow, jiff, serde_json, tokio};
+
+/// What most programs need: `use scheduler_runtime::prelude::*;`.
+pub mod prelude {
+    pub use crate::model::{
+        Calendar, Concurrency, Condition, DailyTimeInterval, Day, Event, EventKind, JobData, JobDetail, Key,
+        MisfireInstruction, Moment, Outcome, Retry, Schedule, Target, Trigger, Unit, WhenBusy, Zone,
+    };
+    pub use crate::store::{HistoryQuery, JobQuery, TriggerQuery};
+    pub use crate::{
+        Batch, Bean, Data, Job, JobContext, Scheduler, Selection, anyhow, component, job, scheduled, tokio,
+    };
+}

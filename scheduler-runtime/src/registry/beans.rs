@@ -43,6 +43,11 @@ impl Entry {
 }
 
 impl Beans {
+    /// Whether both sets were built from the same definitions.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.0.entries.iter().map(|entry| &entry.definition).eq(other.0.entries.iter().map(|entry| &entry.definition))
+    }
+
     /// The only bean of type `T`.
     ///
     /// # Errors

@@ -54,3 +54,8 @@ fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option
 
 /// Why something that is in the source may be missing from the program.
 const UNLINKED: &str = "if it is in a crate that this program never names, add `use that_crate as _;`";
+
+/// Reads one value as leniently as job data is read.
+pub(crate) fn from_value<T: serde::de::DeserializeOwned>(value: &serde_json::Value) -> crate::Result<T> {
+    lenient::read(value, lenient::UnknownKeys::Ignore)
+}
