@@ -10,7 +10,9 @@ use smol_str::SmolStr;
 
 use super::flight::{self, Flight, Launchpad};
 use super::{Engine, Wiring};
-use crate::model::stored::{Document, DocumentId, Gate, Incarnation, JobRecord, JobSelect, Lane, Need, Reads, Run, RunSelect};
+use crate::model::stored::{
+    Document, DocumentId, Gate, Incarnation, JobRecord, JobSelect, Lane, Need, Reads, Run, RunSelect,
+};
 use crate::model::{Calendar, Moment};
 use crate::registry::Invoker;
 use crate::rules::Effects;
@@ -68,7 +70,8 @@ impl Claimer {
     }
 
     fn invoker(&mut self, head: &LaneHead) -> Option<&Invoker> {
-        let known = self.invokers.get(&head.id).is_some_and(|(lane, _)| Arc::ptr_eq(lane, &head.lane) || *lane == head.lane);
+        let known =
+            self.invokers.get(&head.id).is_some_and(|(lane, _)| Arc::ptr_eq(lane, &head.lane) || *lane == head.lane);
         if !known {
             self.invokers.insert(head.id, (head.lane.clone(), self.wiring.invoker_for(&head.lane, self.me)));
         }
@@ -118,7 +121,13 @@ impl Claimer {
     }
 
     /// Reads as many due rows as there is room for, highest priority first, and notes in `claimed` what is left.
-    async fn read_due(&mut self, transaction: &mut (dyn Transaction + '_), room: Room, batch: usize, claimed: &mut Claimed) -> Result<Vec<Due>> {
+    async fn read_due(
+        &mut self,
+        transaction: &mut (dyn Transaction + '_),
+        room: Room,
+        batch: usize,
+        claimed: &mut Claimed,
+    ) -> Result<Vec<Due>> {
         let now = Moment::floor(transaction.now());
         let heads = transaction.lanes().await?;
         if self.invokers.len() > 2 * heads.len() + 1000 {
@@ -158,7 +167,8 @@ impl Claimer {
     /// The runs that the store holds in this node's name and that it has not launched.
     pub(super) async fn read_back(&self, engine: &Engine) -> Result<Vec<Launch>> {
         let mut transaction = engine.store.begin(Purpose::Look).await?;
-        let mut runs = transaction.read(&Reads { runs: vec![RunSelect::Node(self.me)], ..Reads::default() }).await?.runs;
+        let mut runs =
+            transaction.read(&Reads { runs: vec![RunSelect::Node(self.me)], ..Reads::default() }).await?.runs;
         runs.retain(|run| !engine.flights.lock().contains_key(&run.fence));
         let jobs = runs.iter().map(|run| JobSelect::Key(run.job().clone())).collect();
         let jobs = transaction.read(&Reads { jobs, ..Reads::default() }).await?.jobs;
@@ -192,8 +202,12 @@ impl Claimer {
     }
 }
 
-async fn read_calendars(transaction: &mut (dyn Transaction + '_), due: &[Due]) -> Result<HashMap<SmolStr, Arc<Calendar>>> {
-    let mut documents: Vec<_> = due.iter().filter_map(|due| due.row.trigger.options.calendar.clone()).map(DocumentId::Calendar).collect();
+async fn read_calendars(
+    transaction: &mut (dyn Transaction + '_),
+    due: &[Due],
+) -> Result<HashMap<SmolStr, Arc<Calendar>>> {
+    let mut documents: Vec<_> =
+        due.iter().filter_map(|due| due.row.trigger.options.calendar.clone()).map(DocumentId::Calendar).collect();
     if documents.is_empty() {
         return Ok(HashMap::new());
     }

@@ -134,7 +134,9 @@ impl Flight {
     /// The job data as the run began with it.
     pub(crate) fn first_data(&self) -> Cow<'_, JobData> {
         let (job, trigger) = (&self.job.detail.options.job_data, &self.run.trigger.options.job_data);
-        self.resolved.get().map_or_else(|| Cow::Owned(self.merge(job.clone(), trigger.clone())), |it| Cow::Borrowed(&it.data))
+        self.resolved
+            .get()
+            .map_or_else(|| Cow::Owned(self.merge(job.clone(), trigger.clone())), |it| Cow::Borrowed(&it.data))
     }
 
     fn merge(&self, mut of_job: JobData, of_trigger: JobData) -> JobData {
@@ -151,7 +153,9 @@ impl Flight {
         let of_trigger = self.run.origin.is_declared() && !trigger.options.job_data.is_empty();
         if of_job || of_trigger {
             let (placeholders, secrets) = (&self.pad.wiring.placeholders, &self.engine().secrets);
-            let data = |data: &JobData, declared| if declared { placeholders.resolve_data(data, secrets) } else { Ok(data.clone()) };
+            let data = |data: &JobData, declared| {
+                if declared { placeholders.resolve_data(data, secrets) } else { Ok(data.clone()) }
+            };
             let target = if of_job { placeholders.resolve_target(&job.target, secrets)? } else { job.target.clone() };
             let data = self.merge(data(&job.options.job_data, of_job)?, data(&trigger.options.job_data, of_trigger)?);
             self.resolved.get_or_init(|| Box::new(Resolved { target, data }));
@@ -273,7 +277,7 @@ async fn attempt(flight: &Arc<Flight>, invoker: Invoker) -> Verdict {
         Invoker::Process(call) => (call(context), Some(PROCESS_GRACE)),
         Invoker::Blocking(call) => (on_thread(engine, move || call(context)), None),
     };
-    match futures_util::poll!(&mut work) {
+    match std::future::poll_fn(|context| Poll::Ready(work.as_mut().poll(context))).await {
         Poll::Ready(result) => Verdict::Returned(result),
         // Boxed, so that the many runs which end at once do not carry its timers.
         Poll::Pending => Box::pin(supervise(flight, work, deadline, grace)).await,

@@ -17,7 +17,11 @@ use crate::{ErrorKind, Result};
 
 /// What a check-in showed.
 pub(crate) enum Sighting {
-    Cluster { now: Moment, nodes: Vec<NodeRecord>, judge: Judge },
+    Cluster {
+        now: Moment,
+        nodes: Vec<NodeRecord>,
+        judge: Judge,
+    },
     /// This incarnation has been declared dead, or the store has forgotten it.
     Outcast(Incarnation),
 }
@@ -35,7 +39,8 @@ impl Engine {
     pub(super) fn keep_lease(self: &Arc<Self>) -> Result<()> {
         let runtime = if self.clock.is_manual() { self.runtime.clone() } else { self.side.handle()? };
         let keeper = Keeper { engine: self.clone(), judge: None, strangers: HashSet::new() };
-        let tasks = [self.clock.spawn(&runtime, keeper.run()), self.clock.spawn(&runtime, guard_careful_runs(self.clone()))];
+        let tasks =
+            [self.clock.spawn(&runtime, keeper.run()), self.clock.spawn(&runtime, guard_careful_runs(self.clone()))];
         self.tasks.lock().extend(tasks);
         Ok(())
     }
@@ -115,7 +120,11 @@ impl Keeper {
             engine.pump_bell.notify_one();
         }
         let judge = *self.judge.insert(Judge::observe(self.judge, roll.now, me.checkin_interval));
-        engine.sightings.send_replace(Some(Arc::new(Sighting::Cluster { now: roll.now, nodes: roll.nodes.clone(), judge })));
+        engine.sightings.send_replace(Some(Arc::new(Sighting::Cluster {
+            now: roll.now,
+            nodes: roll.nodes.clone(),
+            judge,
+        })));
         let others = roll.nodes.iter().filter(|node| !node.dead && node.incarnation != me.incarnation);
         others.map(|node| judge.patience(node)).filter(|patience| !patience.is_zero()).min().unwrap_or(Duration::MAX)
     }
@@ -132,7 +141,10 @@ async fn guard_careful_runs(engine: Arc<Engine>) {
         let age = if lease.is_some() { engine.lease_age() } else { engine.clock.elapsed().saturating_sub(renewed) };
         let left = liveness::safe_span(&me).saturating_sub(age);
         if left.is_zero() {
-            let careful = engine.flights().into_iter().filter(|flight| flight.job.detail.options.on_lease_loss == OnLeaseLoss::Cancel);
+            let careful = engine
+                .flights()
+                .into_iter()
+                .filter(|flight| flight.job.detail.options.on_lease_loss == OnLeaseLoss::Cancel);
             careful.for_each(|flight| flight.stop(Stop::LeaseLost));
         }
         engine.clock.nap(if left.is_zero() { me.checkin_interval } else { left }).await;

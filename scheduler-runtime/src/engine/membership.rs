@@ -34,7 +34,8 @@ pub(super) fn newcomer(wiring: &Wiring) -> NodeRecord {
 
 /// The node, not known to be dead, that has the same name as `me`.
 fn namesake(draft: &mut Draft<'_>, me: &NodeRecord) -> Option<NodeRecord> {
-    let is_namesake = |node: &&NodeRecord| !node.dead && node.instance_id == me.instance_id && node.incarnation != me.incarnation;
+    let is_namesake =
+        |node: &&NodeRecord| !node.dead && node.instance_id == me.instance_id && node.incarnation != me.incarnation;
     draft.nodes().iter().find(is_namesake).cloned()
 }
 
@@ -53,18 +54,27 @@ impl Engine {
             let rule = |draft: &mut Draft<'_>| {
                 me.started = draft.now;
                 if let Some(holder) = namesake(draft, &me) {
-                    let judge = Judge::observe(watched.as_ref().map(|(_, judge)| *judge), draft.now, me.checkin_interval);
+                    let judge =
+                        Judge::observe(watched.as_ref().map(|(_, judge)| *judge), draft.now, me.checkin_interval);
                     if watched.as_ref().is_some_and(|(before, _)| before.last_seen != holder.last_seen) {
                         return Err(name_in_use(&holder));
                     } else if !judge.patience(&holder).is_zero() {
                         return Ok(Some((holder, judge)));
                     }
-                    draft.effects.changes.nodes.push(NodeWrite::Bury { node: holder.incarnation, last_seen: holder.last_seen });
+                    draft
+                        .effects
+                        .changes
+                        .nodes
+                        .push(NodeWrite::Bury { node: holder.incarnation, last_seen: holder.last_seen });
                 }
                 membership::join(draft, &me);
                 Ok(None)
             };
-            let Some((holder, judge)) = self.transact(Purpose::Reshape, &wiring, |reads| reads.nodes = true, rule).await? else { break };
+            let Some((holder, judge)) =
+                self.transact(Purpose::Reshape, &wiring, |reads| reads.nodes = true, rule).await?
+            else {
+                break;
+            };
             if watched.is_none() {
                 tracing::info!(instance_id = %me.instance_id, "waiting to see whether the last holder of this id is dead");
             }

@@ -86,7 +86,11 @@ impl Pump {
     }
 
     fn until_write(&self) -> Duration {
-        if self.unwritten.is_empty() { Duration::MAX } else { self.next_write.saturating_sub(self.engine.clock.elapsed()) }
+        if self.unwritten.is_empty() {
+            Duration::MAX
+        } else {
+            self.next_write.saturating_sub(self.engine.clock.elapsed())
+        }
     }
 
     fn may_claim(&self) -> bool {

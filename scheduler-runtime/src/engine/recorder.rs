@@ -54,7 +54,11 @@ impl Engine {
                 let first = |reads: &mut Reads| runs.iter().for_each(|run| completion::first_reads(run, reads));
                 let rule = |draft: &mut Draft<'_>| {
                     draft.effects.changes.history.reserve(runs.len());
-                    held.iter().take(runs.len()).enumerate().filter(|(_, held)| **held).for_each(|(index, _)| complete(draft, index, &times));
+                    held.iter()
+                        .take(runs.len())
+                        .enumerate()
+                        .filter(|(_, held)| **held)
+                        .for_each(|(index, _)| complete(draft, index, &times));
                     Ok(())
                 };
                 let ((), effects) = self.decide(&mut *transaction, &wiring, first, rule).await?;

@@ -17,7 +17,8 @@ impl Engine {
         self.events.emit(|| Event::SchedulerShuttingDown);
         let wiring = self.wiring();
         let settings = &wiring.settings;
-        let patience = if settings.wait_for_jobs_to_complete_on_shutdown { settings.shutdown_timeout } else { Duration::ZERO };
+        let patience =
+            if settings.wait_for_jobs_to_complete_on_shutdown { settings.shutdown_timeout } else { Duration::ZERO };
         if !self.land(patience).await {
             let flights = self.flights();
             if !flights.is_empty() {

@@ -24,7 +24,9 @@ impl SideRuntime {
                 .thread_name("scheduler")
                 .enable_all()
                 .build()
-                .map_err(|cause| Error::new(ErrorKind::Invalid, "could not start the scheduler's threads").with_cause(cause))?,
+                .map_err(|cause| {
+                    Error::new(ErrorKind::Invalid, "could not start the scheduler's threads").with_cause(cause)
+                })?,
         };
         Ok(slot.insert(runtime).handle().clone())
     }

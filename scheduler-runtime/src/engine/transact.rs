@@ -83,7 +83,12 @@ impl Engine {
     }
 
     /// Commits, and then tells this node's runs and listeners.
-    pub(crate) async fn commit(&self, transaction: Box<dyn Transaction + '_>, wiring: &Wiring, effects: Effects) -> Result<()> {
+    pub(crate) async fn commit(
+        &self,
+        transaction: Box<dyn Transaction + '_>,
+        wiring: &Wiring,
+        effects: Effects,
+    ) -> Result<()> {
         let Effects { mut changes, events, .. } = effects;
         let observed = self.events.is_observed();
         let unrun = |outcome| matches!(outcome, Outcome::Missed | Outcome::Skipped | Outcome::Lost);

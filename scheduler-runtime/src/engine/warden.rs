@@ -40,7 +40,13 @@ pub(super) async fn run(engine: Arc<Engine>) {
 
 impl Engine {
     /// `cleared` holds the dead nodes that are known to have no runs left.
-    async fn tend(&self, nodes: &[NodeRecord], judge: Judge, now: Moment, cleared: &mut HashSet<Incarnation>) -> Result<()> {
+    async fn tend(
+        &self,
+        nodes: &[NodeRecord],
+        judge: Judge,
+        now: Moment,
+        cleared: &mut HashSet<Incarnation>,
+    ) -> Result<()> {
         let me = self.me();
         cleared.retain(|cleared| nodes.iter().any(|node| node.incarnation == *cleared));
         for node in nodes {
@@ -74,7 +80,9 @@ impl Engine {
     /// Returns whether the node is dead now, as it is not if it has just checked in after all.
     async fn bury(&self, node: &NodeRecord) -> Result<bool> {
         let rule = |draft: &mut Draft<'_>| {
-            let Some(current) = draft.nodes().iter().find(|other| other.incarnation == node.incarnation) else { return Ok(false) };
+            let Some(current) = draft.nodes().iter().find(|other| other.incarnation == node.incarnation) else {
+                return Ok(false);
+            };
             if current.dead || current.last_seen != node.last_seen {
                 return Ok(current.dead);
             }
@@ -100,7 +108,8 @@ impl Engine {
                     let ours = job.origin.application().is_none_or(|owner| *owner == wiring.settings.application)
                         && wiring.invoker(&Need::from(&job.detail.target)).is_some();
                     // Nobody may ever have the target of a retired job again.
-                    (ours || job.state.retired.is_some()) && (!liveness::is_careful(&job.detail) || judge.lease_has_run_out(node))
+                    (ours || job.state.retired.is_some())
+                        && (!liveness::is_careful(&job.detail) || judge.lease_has_run_out(node))
                 })
             };
             Ok((runs.iter().filter(may_touch).cloned().collect::<Vec<_>>(), runs.len()))

@@ -36,7 +36,9 @@ impl Wiring {
             Need::Method(method) => Target::Method(method.clone()),
             Need::Class(name) => Target::Class(name.clone()),
             Need::Process => Target::shell(""),
-            Need::Http => HttpRequest { method: String::new(), url: String::new(), headers: [].into(), body: None }.into(),
+            Need::Http => {
+                HttpRequest { method: String::new(), url: String::new(), headers: [].into(), body: None }.into()
+            }
         };
         self.targets.resolve(&target, &self.beans).ok()
     }

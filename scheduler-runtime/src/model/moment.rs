@@ -91,7 +91,8 @@ impl Moment {
 }
 
 fn whole_millis(duration: Duration) -> i64 {
-    let millis = duration.as_secs().saturating_mul(1000).saturating_add(duration.subsec_nanos().div_ceil(1_000_000).into());
+    let millis =
+        duration.as_secs().saturating_mul(1000).saturating_add(duration.subsec_nanos().div_ceil(1_000_000).into());
     i64::try_from(millis).unwrap_or(i64::MAX)
 }
 

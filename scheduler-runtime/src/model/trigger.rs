@@ -126,7 +126,14 @@ impl Trigger {
     /// A trigger for the job with the same key, or for the job that it is scheduled with.
     pub fn new(key: impl Into<Key>, schedule: impl Into<Schedule>) -> Self {
         let key = key.into();
-        Self { job: key.clone(), key, schedule: schedule.into(), zone: None, start_time: None, options: Sparse::default() }
+        Self {
+            job: key.clone(),
+            key,
+            schedule: schedule.into(),
+            zone: None,
+            start_time: None,
+            options: Sparse::default(),
+        }
     }
 
     /// Whether it may fire: it is not disabled, and its cron expression is not `-`.

@@ -110,7 +110,12 @@ impl Claim<'_> {
     }
 
     /// The store has refused the bid's run at `gate`. Returns whether the oldest run there should make way.
-    pub(crate) fn refused(&mut self, Bid { mut row, slot, advanced, missed }: Bid, job: &JobRecord, gate: &Gate) -> bool {
+    pub(crate) fn refused(
+        &mut self,
+        Bid { mut row, slot, advanced, missed }: Bid,
+        job: &JobRecord,
+        gate: &Gate,
+    ) -> bool {
         self.effects.wake_behind(&row, Some(gate));
         // A slot that has already been claimed once is never dropped, and pushes nobody out.
         let is_repeat = matches!(&row.state.role, Role::Fire(fire) if fire.attempt > 1);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::edit::rows;
-use super::{Draft, dependencies, overdue, pending, retry};
+use super::{Draft, dependencies, overdue, retry};
 use crate::Result;
 use crate::model::stored::{Progress, Reads, RowId, Run, Tag, TriggerRecord, TriggerSelect};
 use crate::model::{HistoryEntry, JobData, JobDetail, Moment, Outcome, Reason, Schedule, Sparse, blank_by_default};
@@ -98,7 +98,8 @@ fn store_data(draft: &mut Draft<'_>, claimed: &JobDetail, changed: &JobData) -> 
     }
     let Some(mut job) = draft.job(&claimed.key) else { return Ok(()) };
     let unedited = |name: &String| job.detail.options.job_data.get(name) == claimed.options.job_data.get(name);
-    let kept: Vec<_> = changed.iter().filter(|(name, _)| unedited(name)).map(|(name, value)| (name.clone(), value.clone())).collect();
+    let kept: Vec<_> =
+        changed.iter().filter(|(name, _)| unedited(name)).map(|(name, value)| (name.clone(), value.clone())).collect();
     job.state.data.extend(kept);
     draft.put_job(job);
     Ok(())
@@ -113,11 +114,14 @@ pub(super) fn source_row(draft: &mut Draft<'_>, run: &Run) -> Option<TriggerReco
 fn unschedule(draft: &mut Draft<'_>, run: &Run, wish: Option<Unschedule>) -> Result<()> {
     let ending = match wish {
         None => return Ok(()),
-        Some(Unschedule::ThisTrigger) => source_row(draft, run).filter(|row| row.trigger == run.trigger).into_iter().collect(),
+        Some(Unschedule::ThisTrigger) => {
+            source_row(draft, run).filter(|row| row.trigger == run.trigger).into_iter().collect()
+        }
         Some(Unschedule::AllTriggers) => {
             let rows = draft.rows(TriggerSelect::Job(run.job().clone())).into_iter();
             let unedited = |row: &TriggerRecord| row.trigger.key != run.trigger.key || row.trigger == run.trigger;
-            rows.filter(|row| rows::follows_schedule(row) && row.state.node == run.pinned_to() && unedited(row)).collect::<Vec<_>>()
+            rows.filter(|row| rows::follows_schedule(row) && row.state.node == run.pinned_to() && unedited(row))
+                .collect::<Vec<_>>()
         }
     };
     for mut row in ending {
@@ -135,7 +139,9 @@ fn resume_fixed_delay(draft: &mut Draft<'_>, run: &Run, ended: Moment) -> Result
     if !matches!(run.trigger.schedule, Schedule::FixedDelay(_)) {
         return Ok(());
     }
-    let Some(mut row) = source_row(draft, run).filter(|row| row.state.awaiting == Some(run.fire.id)) else { return Ok(()) };
+    let Some(mut row) = source_row(draft, run).filter(|row| row.state.awaiting == Some(run.fire.id)) else {
+        return Ok(());
+    };
     row.progress = draft.ask(&row, |timetable| timetable.after_run(&row.progress, ended))?;
     row.state.awaiting = None;
     rows::advance_or_drop(draft, row);

@@ -28,11 +28,22 @@ impl Effects {
 
     pub(super) fn announce_finalized(&mut self, row: &TriggerRecord) {
         if row.is_main() {
-            self.announce(|| Event::TriggerFinalized { job: row.trigger.job.clone(), trigger: row.trigger.key.clone() });
+            self.announce(|| Event::TriggerFinalized {
+                job: row.trigger.job.clone(),
+                trigger: row.trigger.key.clone(),
+            });
         }
     }
 
-    pub(super) fn record_unrun(&mut self, row: &TriggerRecord, slots: Slots, outcome: Outcome, reason: Reason, env: &Env, now: Moment) {
+    pub(super) fn record_unrun(
+        &mut self,
+        row: &TriggerRecord,
+        slots: Slots,
+        outcome: Outcome,
+        reason: Reason,
+        env: &Env,
+        now: Moment,
+    ) {
         let (job, trigger) = (row.trigger.job.clone(), row.trigger.key.clone());
         let mut entry = HistoryEntry::new(job, trigger, slots.first, outcome, env.instance_id.clone(), now);
         entry.detail.reason = Some(reason);

@@ -31,7 +31,8 @@ impl Judge {
 
     /// How much longer `node` may stay silent. Zero means that it is to be declared dead.
     pub(crate) fn patience(self, node: &NodeRecord) -> Duration {
-        let allowed = if node.disconnected { node.timeout.min(node.checkin_interval * MISSED_CHECK_INS) } else { node.timeout };
+        let allowed =
+            if node.disconnected { node.timeout.min(node.checkin_interval * MISSED_CHECK_INS) } else { node.timeout };
         allowed.saturating_sub(self.silence(node))
     }
 

@@ -78,9 +78,14 @@ pub(crate) fn purge(draft: &mut Draft<'_>, retired_jobs: &[Key], retention: Dura
             jobs::delete(draft, key)?;
         }
     }
-    for mut template in draft.rows(TriggerSelect::Tag(Tag::Template)).into_iter().filter(|row| !row.origin.is_declared()) {
+    for mut template in
+        draft.rows(TriggerSelect::Tag(Tag::Template)).into_iter().filter(|row| !row.origin.is_declared())
+    {
         let parts = draft.rows(TriggerSelect::Key(template.trigger.key.clone()));
-        let Ok((progress, _)) = draft.ask(&template, |timetable| timetable.skip_through(&template.progress, now)) else { continue };
+        let Ok((progress, _)) = draft.ask(&template, |timetable| timetable.skip_through(&template.progress, now))
+        else {
+            continue;
+        };
         template.progress = progress;
         if template.is_finished() && parts.iter().all(|part| part.is_main() || part.is_finished()) {
             triggers::delete(draft, &template.trigger.key)?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Draft, pending};
-use crate::model::stored::{Progress, JobRecord, Role, RowId, TriggerRecord, TriggerState};
+use crate::model::stored::{JobRecord, Progress, Role, RowId, TriggerRecord, TriggerState};
 use crate::model::{Key, Moment, Schedule, Trigger, Zone};
 
 fn watch_id(job: &Key) -> RowId {
@@ -25,7 +25,13 @@ pub(super) fn keep_watch(draft: &mut Draft<'_>, job: &JobRecord) {
         (progress.next, progress.due, progress.used) = (due, due, 0);
     }
     let state = TriggerState { part: id.part, role: Role::Watch, ..TriggerState::default() }.into();
-    draft.put_row(TriggerRecord { trigger: Arc::new(trigger), origin: job.origin.clone(), zone: Zone::utc(), progress, state });
+    draft.put_row(TriggerRecord {
+        trigger: Arc::new(trigger),
+        origin: job.origin.clone(),
+        zone: Zone::utc(),
+        progress,
+        state,
+    });
 }
 
 pub(super) fn note_success(draft: &mut Draft<'_>, job: &Key, ended: Moment) {

@@ -26,7 +26,13 @@ pub(super) fn first_attempt(draft: &mut Draft<'_>, source: &TriggerRecord, slot:
 }
 
 /// Queues `fire` for `due`, as a row that stems from `source` and is paused if that is.
-pub(super) fn queue(draft: &mut Draft<'_>, source: &TriggerRecord, fire: Fire, due: Moment, node: Option<Incarnation>) -> FireId {
+pub(super) fn queue(
+    draft: &mut Draft<'_>,
+    source: &TriggerRecord,
+    fire: Fire,
+    due: Moment,
+    node: Option<Incarnation>,
+) -> FireId {
     let id = fire.id;
     let progress = unscheduled_progress(draft.now, Some(fire.slot), Some(due));
     let (part, paused) = (draft.fresh_part(), source.state.paused.clone());

@@ -9,7 +9,9 @@ use super::edit::triggers::Timing;
 use super::edit::{calendars, jobs, triggers};
 use super::{Draft, dependencies};
 use crate::Error;
-use crate::model::stored::{CalendarRecord, DocumentId, JobRecord, JobSelect, Reads, RowId, TriggerRecord, TriggerSelect};
+use crate::model::stored::{
+    CalendarRecord, DocumentId, JobRecord, JobSelect, Reads, RowId, TriggerRecord, TriggerSelect,
+};
 use crate::model::{Declarations, Declared, Difference, Key, Origin, Owner, ReloadSummary};
 
 /// What the store holds in one application's name, each list in the order of its keys.
@@ -53,7 +55,8 @@ pub(crate) enum Culprit {
 pub(crate) fn plan(declared: &Declarations, held: &Holdings) -> Plan {
     let mut plan = Plan::default();
     let jobs = held.jobs.iter().filter(|job| job.state.retired.is_none());
-    (plan.summary.jobs, plan.moved.jobs.changed) = compare(&declared.jobs, jobs.map(|job| (job.key(), &job.detail, &job.origin)));
+    (plan.summary.jobs, plan.moved.jobs.changed) =
+        compare(&declared.jobs, jobs.map(|job| (job.key(), &job.detail, &job.origin)));
     let rows = held.triggers.iter().filter(|row| row.state.retired.is_none());
     let rows = rows.map(|row| (&row.trigger.key, &row.trigger, &row.origin));
     (plan.summary.triggers, plan.moved.triggers.changed) = compare(&declared.triggers, rows);

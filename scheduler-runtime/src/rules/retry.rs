@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::completion::{Ending, source_row};
 use super::{Draft, pending};
 use crate::Result;
-use crate::model::stored::{Progress, Fire, JobRecord, Run, TriggerRecord};
+use crate::model::stored::{Fire, JobRecord, Progress, Run, TriggerRecord};
 use crate::model::{HistoryEntry, Outcome, Reason, Retry, Sparse};
 
 /// A job that kills its node must not kill the whole cluster, one node after another.
@@ -21,7 +21,12 @@ fn backoff(retry: &Retry, failures: u32) -> Duration {
 }
 
 /// Queues the next attempt if there is to be one, and notes it in `entry`. Otherwise an abandoned run is lost.
-pub(super) fn queue_next_attempt(draft: &mut Draft<'_>, run: &Run, ending: &Ending, entry: &mut HistoryEntry) -> Result<()> {
+pub(super) fn queue_next_attempt(
+    draft: &mut Draft<'_>,
+    run: &Run,
+    ending: &Ending,
+    entry: &mut HistoryEntry,
+) -> Result<()> {
     let may_repeat = match ending.outcome {
         Outcome::Abandoned => true,
         Outcome::Failed | Outcome::TimedOut => !ending.report.permanent && ending.report.unschedule.is_none(),

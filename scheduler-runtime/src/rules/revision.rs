@@ -19,7 +19,10 @@ const MOST_REMEMBERED: usize = 1000;
 pub(crate) enum Standing {
     InForce,
     /// Another node holds a newer revision.
-    Outranked { by: SmolStr, revision: u32 },
+    Outranked {
+        by: SmolStr,
+        revision: u32,
+    },
     /// This node has just started, and whether the holders of a newer revision are alive is not known yet.
     Unsure,
 }
@@ -60,9 +63,11 @@ pub(crate) fn put_in_force(draft: &mut Draft<'_>, ledger: Ledger, number: u32) {
 pub(crate) fn standing(me: &NodeRecord, nodes: &[NodeRecord], now: Moment) -> Standing {
     let peers = || nodes.iter().filter(|node| node.application == me.application && node.incarnation != me.incarnation);
     let holders = || {
-        peers().filter(|node| node.revision > me.revision && (!node.dead || now.since(node.last_seen) < HELD_AFTER_DEATH))
+        peers()
+            .filter(|node| node.revision > me.revision && (!node.dead || now.since(node.last_seen) < HELD_AFTER_DEATH))
     };
-    let (Some(newest), Some(last_heard)) = (holders().max_by_key(|node| node.revision), holders().map(|node| node.last_seen).max())
+    let (Some(newest), Some(last_heard)) =
+        (holders().max_by_key(|node| node.revision), holders().map(|node| node.last_seen).max())
     else {
         return Standing::InForce;
     };

@@ -55,7 +55,8 @@ impl Batch {
 
     fn with_pair(self, job: JobDetail, trigger: Trigger, replace: bool) -> Self {
         let trigger = Arc::new(trigger.for_job(&job.key));
-        self.with(Edit::PutJob { job: Arc::new(job), replace, alone: false }).with(Edit::PutTrigger { trigger, replace })
+        self.with(Edit::PutJob { job: Arc::new(job), replace, alone: false })
+            .with(Edit::PutTrigger { trigger, replace })
     }
 
     /// Adds a job and a trigger for it.

@@ -99,7 +99,11 @@ impl SchedulerBuilder {
 
     /// As [`Self::bean_with`], under a name.
     #[must_use]
-    pub fn named_bean_with<T, E, M, Making>(mut self, name: &str, make: impl FnOnce() -> Making + Send + 'static) -> Self
+    pub fn named_bean_with<T, E, M, Making>(
+        mut self,
+        name: &str,
+        make: impl FnOnce() -> Making + Send + 'static,
+    ) -> Self
     where
         T: Send + Sync + 'static,
         E: JobError<M>,
@@ -220,13 +224,20 @@ impl SchedulerBuilder {
         self.assemble(context, targets, Beans::default(), false).await
     }
 
-    async fn assemble(&mut self, context: &Context, targets: Arc<Targets>, beans: Beans, member: bool) -> Result<Scheduler> {
+    async fn assemble(
+        &mut self,
+        context: &Context,
+        targets: Arc<Targets>,
+        beans: Beans,
+        member: bool,
+    ) -> Result<Scheduler> {
         let settings = context.settings.clone();
         let store = match self.store.take() {
             Some(store) => store,
             None => {
                 let options = StoreOptions::from_settings(&settings, self.clock.clone());
-                let class = StoreClass::find(&options).map_err(|error| prepare::located(context, [(Place::Settings, error)]))?;
+                let class = StoreClass::find(&options)
+                    .map_err(|error| prepare::located(context, [(Place::Settings, error)]))?;
                 let masked = |error: Error| Error::new(error.kind(), context.secrets.mask(&error.to_string()));
                 (class.open)(options).await.map_err(masked)?
             }

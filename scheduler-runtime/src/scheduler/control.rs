@@ -44,11 +44,16 @@ impl Scheduler {
     /// As [`Self::apply`], once, in a transaction that was begun elsewhere for [`Batch::purpose`].
     ///
     /// Listeners hear nothing, since only the owner of the transaction knows whether it lasts.
-    pub(crate) async fn apply_within(&self, mut transaction: Box<dyn Transaction + '_>, batch: &Batch) -> Result<Applied> {
+    pub(crate) async fn apply_within(
+        &self,
+        mut transaction: Box<dyn Transaction + '_>,
+        batch: &Batch,
+    ) -> Result<Applied> {
         let wiring = self.engine().wiring();
         let by = self.vet(batch, &wiring)?;
         let rule = |draft: &mut Draft<'_>| edit::apply(draft, &batch.edits, &by);
-        let (applied, mut effects) = self.engine().decide(&mut *transaction, &wiring, |reads| batch.first_reads(reads), rule).await?;
+        let (applied, mut effects) =
+            self.engine().decide(&mut *transaction, &wiring, |reads| batch.first_reads(reads), rule).await?;
         crate::engine::keep_history(&mut effects.changes, wiring.settings.history.keep);
         transaction.commit(effects.changes).await.map(|()| applied)
     }
@@ -64,10 +69,13 @@ impl Scheduler {
                         true => Ok(()),
                         false => wiring.targets.resolve(&job.target, &wiring.beans).map(drop),
                     };
-                    validate::job(job).and_then(|()| found()).map_err(|error| error.context(format_args!("job `{}`", job.key)))?;
+                    validate::job(job)
+                        .and_then(|()| found())
+                        .map_err(|error| error.context(format_args!("job `{}`", job.key)))?;
                 }
                 Edit::PutTrigger { trigger, .. } => {
-                    validate::trigger(trigger).map_err(|error| error.context(format_args!("trigger `{}`", trigger.key)))?;
+                    validate::trigger(trigger)
+                        .map_err(|error| error.context(format_args!("trigger `{}`", trigger.key)))?;
                 }
                 Edit::PutCalendar { name, calendar } => {
                     validate::calendar(calendar).map_err(|error| error.context(format_args!("calendar `{name}`")))?;

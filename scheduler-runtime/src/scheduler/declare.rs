@@ -23,7 +23,11 @@ pub(super) struct Held {
 }
 
 pub(super) enum Declaring {
-    Done { summary: ReloadSummary, revision: u32, standing: Standing },
+    Done {
+        summary: ReloadSummary,
+        revision: u32,
+        standing: Standing,
+    },
     /// They clash with what the store holds, and nothing was changed.
     Refused(Vec<(Culprit, Error)>),
 }
@@ -34,12 +38,15 @@ impl Scheduler {
     /// It locks nothing, so that comparing a hundred thousand jobs holds up none of them.
     pub(super) async fn compare(&self, declarations: &Arc<Declarations>) -> Result<(Plan, u64)> {
         let (store, application) = (&self.engine().store, self.engine().wiring().settings.application.clone());
-        let reads = Reads { documents: vec![DocumentId::Ledger(application.clone())], calendars: true, ..Reads::default() };
+        let reads =
+            Reads { documents: vec![DocumentId::Ledger(application.clone())], calendars: true, ..Reads::default() };
         let (mut held, mut edition) = (Holdings::default(), 0);
         for document in self.look(&reads).await?.documents {
             match document {
                 Document::Ledger(ledger) => edition = ledger.edition,
-                Document::Calendar(record) if record.origin.application() == Some(&application) => held.calendars.push(record),
+                Document::Calendar(record) if record.origin.application() == Some(&application) => {
+                    held.calendars.push(record)
+                }
                 _ => {}
             }
         }
@@ -61,14 +68,20 @@ impl Scheduler {
     }
 
     /// Applies `held` in one transaction and switches this node to `wiring`. `compared` may save working out the plan.
-    pub(super) async fn declare(&self, held: &Held, wiring: &Arc<Wiring>, mut compared: Option<(Plan, u64)>) -> Result<Declaring> {
+    pub(super) async fn declare(
+        &self,
+        held: &Held,
+        wiring: &Arc<Wiring>,
+        mut compared: Option<(Plan, u64)>,
+    ) -> Result<Declaring> {
         let engine = self.engine();
         let old = engine.wiring();
         // Parked rows were judged under limits that may be gone: those of the last reload, or of the last process.
         let wake_all = old.settings.group_limits != wiring.settings.group_limits || engine.me().revision == 0;
         let describe = |me: &mut NodeRecord, revision| {
             let store = &wiring.settings.job_store;
-            (me.revision, me.checkin_interval, me.timeout) = (revision, store.cluster_checkin_interval, store.cluster_timeout);
+            (me.revision, me.checkin_interval, me.timeout) =
+                (revision, store.cluster_checkin_interval, store.cluster_timeout);
         };
         loop {
             let (plan, edition) = match compared.take() {

@@ -80,15 +80,22 @@ impl Scheduler {
             engine.store_error().map_or_else(|| self.ensure_open(), Err)?;
             let mut transaction = engine.store.begin(Purpose::Look).await?;
             let now = Moment::floor(transaction.now());
-            let watches = transaction.read(&Reads { triggers: vec![TriggerSelect::Tag(Tag::Watch)], ..Reads::default() }).await?;
+            let watches =
+                transaction.read(&Reads { triggers: vec![TriggerSelect::Tag(Tag::Watch)], ..Reads::default() }).await?;
             let late = watches.triggers.iter().filter(|watch| overdue::is_overdue(watch, now));
-            crate::Result::Ok(late.map(|watch| watch.trigger.job.clone()).collect::<Vec<_>>())
+            crate::Result::<_>::Ok(late.map(|watch| watch.trigger.job.clone()).collect::<Vec<_>>())
         };
         let (mut overdue, store_error) = match overdue.await {
             Ok(overdue) => (overdue, None),
             Err(error) => (Vec::new(), Some(engine.secrets.mask(&error.to_string()).into_owned())),
         };
         overdue.sort();
-        Health { instance_id: self.instance_id(), phase: self.phase(), store_error, config: self.config_status(), overdue }
+        Health {
+            instance_id: self.instance_id(),
+            phase: self.phase(),
+            store_error,
+            config: self.config_status(),
+            overdue,
+        }
     }
 }

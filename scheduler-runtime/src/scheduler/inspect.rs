@@ -93,7 +93,8 @@ impl Scheduler {
         let mut runs = self.look(&Reads { runs: vec![RunSelect::All], ..Reads::default() }).await?.runs;
         runs.sort_by_key(|run| run.fence);
         let flights = self.engine().flights();
-        let overrunning: Vec<_> = flights.iter().filter(|flight| flight.is_overrunning()).map(|flight| flight.run.fence).collect();
+        let overrunning: Vec<_> =
+            flights.iter().filter(|flight| flight.is_overrunning()).map(|flight| flight.run.fence).collect();
         Ok(runs.into_iter().map(|run| RunInfo { overrunning: overrunning.contains(&run.fence), run }).collect())
     }
 

@@ -69,7 +69,10 @@ impl Scheduler {
     pub async fn shutdown(&self) {
         let engine = self.engine();
         let running = |phase: &Phase| matches!(phase, Phase::Standby | Phase::Started);
-        if engine.phase.send_if_modified(|phase| running(phase) && running(&std::mem::replace(phase, Phase::ShuttingDown))) {
+        if engine
+            .phase
+            .send_if_modified(|phase| running(phase) && running(&std::mem::replace(phase, Phase::ShuttingDown)))
+        {
             engine.describe(|me| me.firing = false);
             let (scheduler, member) = (self.clone(), self.0.member);
             engine.clock.spawn(&engine.runtime, async move {
@@ -102,7 +105,9 @@ impl Scheduler {
     pub(super) fn ensure_member(&self) -> Result<()> {
         match self.phase() {
             Phase::ShuttingDown => Err(Error::new(ErrorKind::ShutDown, "the scheduler is shutting down")),
-            _ if !self.0.member => Err(Error::invalid("this scheduler has only connected to the store").with_help("use `build`")),
+            _ if !self.0.member => {
+                Err(Error::invalid("this scheduler has only connected to the store").with_help("use `build`"))
+            }
             _ => self.ensure_open(),
         }
     }

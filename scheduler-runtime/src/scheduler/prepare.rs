@@ -38,12 +38,19 @@ fn refuse<'a>(context: &Context, errors: impl Iterator<Item = (Place<'a>, Error)
 }
 
 /// The enabled jobs whose targets `find` cannot find. Many jobs share a target, which is looked up once.
-fn missing_targets<'a>(context: &'a Context, find: impl Fn(&Target) -> Result<()>) -> impl Iterator<Item = (Place<'a>, Error)> {
+fn missing_targets<'a>(
+    context: &'a Context,
+    find: impl Fn(&Target) -> Result<()>,
+) -> impl Iterator<Item = (Place<'a>, Error)> {
     let mut known = hashbrown::HashMap::new();
     let jobs = context.declarations.jobs.iter().filter(|(_, job)| !job.value.options.disabled);
     jobs.filter_map(move |(key, job)| {
         let target = &job.value.target;
-        let found = if target.is_external() { find(target) } else { known.entry(target).or_insert_with(|| find(target)).clone() };
+        let found = if target.is_external() {
+            find(target)
+        } else {
+            known.entry(target).or_insert_with(|| find(target)).clone()
+        };
         Some((Place::Job(key), found.err()?))
     })
 }
@@ -74,7 +81,10 @@ impl Prepared {
                 let beans = current.beans.rebuild(&context.beans).map_err(|errors| {
                     located(&context, errors.iter().map(|(name, error)| (Place::Bean(name), error.clone())))
                 })?;
-                refuse(&context, missing_targets(&context, |target| current.targets.resolve(target, &beans).map(drop)))?;
+                refuse(
+                    &context,
+                    missing_targets(&context, |target| current.targets.resolve(target, &beans).map(drop)),
+                )?;
                 Arc::new(beans)
             };
             let mut settings = context.settings.clone();

@@ -38,12 +38,20 @@ pub(super) struct Reloader {
 impl Reloader {
     pub(super) fn new(sources: Sources) -> Self {
         let status = Mutex::new(ConfigStatus { files: sources.files.clone(), ..ConfigStatus::default() });
-        Self { sources, status, held: Default::default(), inputs: Mutex::default(), requested: Notify::new(), places: Mutex::default() }
+        Self {
+            sources,
+            status,
+            held: Default::default(),
+            inputs: Mutex::default(),
+            requested: Notify::new(),
+            places: Mutex::default(),
+        }
     }
 }
 
 fn removes_anything(old: &Declarations, new: &Declarations) -> bool {
-    old.jobs.keys().any(|key| !new.jobs.contains_key(key)) || old.triggers.keys().any(|key| !new.triggers.contains_key(key))
+    old.jobs.keys().any(|key| !new.jobs.contains_key(key))
+        || old.triggers.keys().any(|key| !new.triggers.contains_key(key))
 }
 
 async fn is_current(inputs: &Inputs) -> bool {
@@ -72,7 +80,8 @@ impl Scheduler {
     async fn read_again(&self) -> Result<Prepared> {
         let reloader = &self.0.reloader;
         let loaded = prepare::load(&reloader.sources).await;
-        *reloader.inputs.lock() = loaded.as_ref().map_or_else(|refusal| &refusal.inputs, |context| &context.inputs).clone();
+        *reloader.inputs.lock() =
+            loaded.as_ref().map_or_else(|refusal| &refusal.inputs, |context| &context.inputs).clone();
         let context = loaded?;
         self.engine().secrets.absorb(&context.secrets);
         Prepared::new(context, self.engine().wiring()).await
@@ -87,7 +96,8 @@ impl Scheduler {
         if removes && !inputs.is_empty() && !engine.clock.is_manual() {
             engine.clock.sleep(REMOVAL_PAUSE).await;
             if !is_current(&inputs).await {
-                return Err(Error::invalid("the configuration is still being written").with_help("start again when it is whole"));
+                return Err(Error::invalid("the configuration is still being written")
+                    .with_help("start again when it is whole"));
             }
         }
         let mut held = self.0.reloader.held.lock().await;
@@ -139,10 +149,16 @@ impl Scheduler {
         let mut status = self.0.reloader.status.lock();
         let event = match &result {
             Ok(summary) => {
-                let count = |of: &crate::model::Difference<Key>| format!("+{} ~{} -{}", of.added.len(), of.changed.len(), of.retired.len());
+                let count = |of: &crate::model::Difference<Key>| {
+                    format!("+{} ~{} -{}", of.added.len(), of.changed.len(), of.retired.len())
+                };
                 tracing::info!(revision = status.revision, jobs = %count(&summary.jobs), triggers = %count(&summary.triggers), "reloaded");
-                summary.needs_restart.iter().for_each(|setting| tracing::warn!("{setting} has changed, which needs a restart"));
-                (status.applied_at, status.last_change, status.error) = (Some(engine.clock.now()), summary.clone(), None);
+                summary
+                    .needs_restart
+                    .iter()
+                    .for_each(|setting| tracing::warn!("{setting} has changed, which needs a restart"));
+                (status.applied_at, status.last_change, status.error) =
+                    (Some(engine.clock.now()), summary.clone(), None);
                 Event::Reloaded(summary.clone())
             }
             Err(error) => {
@@ -183,7 +199,9 @@ impl Scheduler {
                 watcher.watch(&inputs);
             }
             let removes = match &prepared {
-                Ok(prepared) => removes_anything(&reloader.held.lock().await.declarations, &prepared.context.declarations),
+                Ok(prepared) => {
+                    removes_anything(&reloader.held.lock().await.declarations, &prepared.context.declarations)
+                }
                 Err(_) => false,
             };
             if removes {
@@ -208,7 +226,8 @@ impl Scheduler {
     /// Applies this node's declarations again whenever the store should follow them and does not.
     async fn follow_revisions(self) {
         let engine = self.engine();
-        let (mut sightings, mut countdown, mut life) = (engine.sightings.subscribe(), LEDGER_CHECK_EVERY, engine.me().incarnation);
+        let (mut sightings, mut countdown, mut life) =
+            (engine.sightings.subscribe(), LEDGER_CHECK_EVERY, engine.me().incarnation);
         while engine.clock.rest(sightings.changed()).await.is_ok() {
             let sighting = sightings.borrow_and_update().clone();
             let Some(Sighting::Cluster { now, nodes, .. }) = sighting.as_deref() else { continue };
@@ -227,7 +246,8 @@ impl Scheduler {
             }
             (countdown, life) = (LEDGER_CHECK_EVERY, me.incarnation);
             let wiring = engine.wiring();
-            let follows = |draft: &mut crate::rules::Draft<'_>| Ok(revision::is_in_force(&draft.ledger(), &held.digest));
+            let follows =
+                |draft: &mut crate::rules::Draft<'_>| Ok(revision::is_in_force(&draft.ledger(), &held.digest));
             if was_in_force && engine.transact(Purpose::Look, &wiring, |_| {}, follows).await.unwrap_or(true) {
                 continue;
             }

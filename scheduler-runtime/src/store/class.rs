@@ -87,7 +87,9 @@ impl StoreClass {
                     None => "write `memory`, `sqlite:jobs.db`, `postgres://…`, `mysql://…` or `redis://…`".into(),
                 },
             };
-            Error::invalid(format_args!("this program has no store for `{scheme}`")).with_field("jobStore.url").with_help(help)
+            Error::invalid(format_args!("this program has no store for `{scheme}`"))
+                .with_field("jobStore.url")
+                .with_help(help)
         })
     }
 }

@@ -60,7 +60,8 @@ impl Subscription {
     /// When to wake, given what the node found and what has been announced since it began to look.
     pub fn plan(&self, found: Moment) -> Moment {
         let mut times = self.0.times.lock();
-        *times.planned.insert(times.announced.map_or(found, |announced| announced.min(found)))
+        let planned = times.announced.map_or(found, |announced| announced.min(found));
+        *times.planned.insert(planned)
     }
 
     /// Resolves when something has been announced that is due before the planned time.

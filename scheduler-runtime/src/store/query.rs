@@ -99,7 +99,8 @@ impl TriggerQuery {
 
 fn key_matches(key: &Key, group: Option<&str>, search: Option<&str>) -> bool {
     let contains = |text: &str| {
-        text.is_empty() || key.as_str().as_bytes().windows(text.len()).any(|part| part.eq_ignore_ascii_case(text.as_bytes()))
+        text.is_empty()
+            || key.as_str().as_bytes().windows(text.len()).any(|part| part.eq_ignore_ascii_case(text.as_bytes()))
     };
     group.is_none_or(|group| key.group() == group) && search.is_none_or(contains)
 }
@@ -123,7 +124,14 @@ pub struct HistoryQuery {
 
 impl Default for HistoryQuery {
     fn default() -> Self {
-        Self { job: None, trigger: None, outcomes: Vec::new(), scheduled_until: None, before: None, limit: DEFAULT_PAGE }
+        Self {
+            job: None,
+            trigger: None,
+            outcomes: Vec::new(),
+            scheduled_until: None,
+            before: None,
+            limit: DEFAULT_PAGE,
+        }
     }
 }
 

@@ -44,9 +44,15 @@ impl TriggerSelect {
     /// Every selection that holds `row`.
     pub fn holding(row: &TriggerRecord) -> impl Iterator<Item = Self> {
         let (key, job) = (&row.trigger.key, &row.trigger.job);
-        [Self::Row(row.id()), Self::Key(key.clone()), Self::Job(job.clone()), Self::Group(key.group().into()), Self::All]
-            .into_iter()
-            .chain(row.tags().into_iter().map(Self::Tag))
+        [
+            Self::Row(row.id()),
+            Self::Key(key.clone()),
+            Self::Job(job.clone()),
+            Self::Group(key.group().into()),
+            Self::All,
+        ]
+        .into_iter()
+        .chain(row.tags().into_iter().map(Self::Tag))
     }
 }
 

@@ -154,7 +154,11 @@ impl<'a> Draft<'a> {
             priority: row.trigger.options.priority,
             application: job.origin.application().cloned(),
             node: row.state.node,
-            classes: if follows_schedule { timetable::custom_classes(&row.trigger, calendar.as_deref()) } else { Vec::new() },
+            classes: if follows_schedule {
+                timetable::custom_classes(&row.trigger, calendar.as_deref())
+            } else {
+                Vec::new()
+            },
         };
         if !self.known.row_sets.is_empty() {
             for select in TriggerSelect::holding(&row).filter(|select| self.known.row_sets.contains_key(select)) {

@@ -11,7 +11,12 @@ use crate::rules::Draft;
 use crate::{Error, ErrorKind, Result};
 
 /// Stores a calendar. If it now excludes other times, the triggers that use it move to their first fire from now.
-pub(in crate::rules) fn put(draft: &mut Draft<'_>, name: &SmolStr, calendar: &Arc<Calendar>, origin: &Origin) -> Result<()> {
+pub(in crate::rules) fn put(
+    draft: &mut Draft<'_>,
+    name: &SmolStr,
+    calendar: &Arc<Calendar>,
+    origin: &Origin,
+) -> Result<()> {
     let record = CalendarRecord { name: name.clone(), calendar: calendar.clone(), origin: origin.clone() };
     let mut users = Vec::new();
     if let Some(old) = draft.calendar(name) {
@@ -56,7 +61,9 @@ pub(in crate::rules) fn delete(draft: &mut Draft<'_>, name: &SmolStr, editor: &O
     ownership::check("calendar", name, &old.origin, false, editor)?;
     if let Some(user) = users.iter().find(|row| row.state.retired.is_none()) {
         let message = format_args!("the calendar `{name}` is still used by the trigger `{}`", user.trigger.key);
-        return Err(Error::new(ErrorKind::Clash, message).with_help(format_args!("that trigger comes from {}", user.origin)));
+        return Err(
+            Error::new(ErrorKind::Clash, message).with_help(format_args!("that trigger comes from {}", user.origin))
+        );
     }
     draft.delete_document(DocumentId::Calendar(name.clone()));
     Ok(true)

@@ -62,7 +62,9 @@ fn replace(draft: &mut Draft<'_>, old: &JobRecord, job: JobRecord) -> Result<()>
         if row.state.role == Role::Watch {
             continue;
         }
-        let Some(row) = rows::change_holds(draft, &row, |row| row.state.suspended = job.suspension())? else { continue };
+        let Some(row) = rows::change_holds(draft, &row, |row| row.state.suspended = job.suspension())? else {
+            continue;
+        };
         own_rows.extend(row.is_main().then(|| row.id()));
         rows::put_or_drop(draft, row);
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::not_found;
-use crate::model::stored::{Progress, Fence, FireDetail, Interrupt, JobRecord, RowId, RunSelect, TriggerRecord};
+use crate::model::stored::{Fence, FireDetail, Interrupt, JobRecord, Progress, RowId, RunSelect, TriggerRecord};
 use crate::model::{FireId, HistoryEntry, JobData, Key, Origin, Schedule, Sparse, Trigger, Zone};
 use crate::rules::{Draft, pending};
 use crate::{Error, Result};
@@ -36,7 +36,12 @@ pub(super) fn run_now(draft: &mut Draft<'_>, key: &Key, data: &JobData) -> Resul
     let source = stand_in(draft, Key::new(MANUAL_GROUP, key.as_str()), key);
     let places = pending::places_for(draft, &job);
     let queue = |node| {
-        let fire = pending::first_attempt(draft, &source, draft.now, FireDetail { data: data.clone(), ..FireDetail::default() });
+        let fire = pending::first_attempt(
+            draft,
+            &source,
+            draft.now,
+            FireDetail { data: data.clone(), ..FireDetail::default() },
+        );
         pending::queue(draft, &source, fire, draft.now, node)
     };
     Ok(places.into_iter().map(queue).collect())
@@ -44,7 +49,8 @@ pub(super) fn run_now(draft: &mut Draft<'_>, key: &Key, data: &JobData) -> Resul
 
 /// Queues another attempt at the slot of `entry`, with the same fire id and its trigger's data.
 pub(super) fn rerun(draft: &mut Draft<'_>, entry: &HistoryEntry) -> Result<Vec<FireId>> {
-    let own = draft.row(RowId::main(&entry.trigger)).filter(|row| row.trigger.job == entry.job && row.trigger.is_enabled());
+    let own =
+        draft.row(RowId::main(&entry.trigger)).filter(|row| row.trigger.job == entry.job && row.trigger.is_enabled());
     let job = runnable(draft, &entry.job)?;
     let source = match own {
         Some(row) => TriggerRecord { state: Sparse::default(), ..row },
@@ -67,7 +73,8 @@ pub(super) fn interrupt(draft: &mut Draft<'_>, key: &Key, only: Option<FireId>) 
     if runs.is_empty() && draft.job(key).is_none() {
         return Err(not_found("job", key));
     }
-    let fences: Vec<_> = runs.iter().filter(|run| only.is_none_or(|id| run.fire.id == id)).map(|run| run.fence).collect();
+    let fences: Vec<_> =
+        runs.iter().filter(|run| only.is_none_or(|id| run.fire.id == id)).map(|run| run.fence).collect();
     draft.effects.changes.interrupts.extend(fences.iter().map(|&fence| (fence, Interrupt::Requested)));
     Ok(fences)
 }

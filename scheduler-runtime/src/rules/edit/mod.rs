@@ -24,17 +24,39 @@ use crate::{Error, ErrorKind, Result};
 #[derive(Clone, Debug)]
 pub(crate) enum Edit {
     /// With `alone`, no trigger comes with it.
-    PutJob { job: Arc<JobDetail>, replace: bool, alone: bool },
-    PutTrigger { trigger: Arc<Trigger>, replace: bool },
-    Reschedule { key: Key, trigger: Arc<Trigger> },
+    PutJob {
+        job: Arc<JobDetail>,
+        replace: bool,
+        alone: bool,
+    },
+    PutTrigger {
+        trigger: Arc<Trigger>,
+        replace: bool,
+    },
+    Reschedule {
+        key: Key,
+        trigger: Arc<Trigger>,
+    },
     Unschedule(Key),
     DeleteJob(Key),
-    PutCalendar { name: SmolStr, calendar: Arc<Calendar> },
+    PutCalendar {
+        name: SmolStr,
+        calendar: Arc<Calendar>,
+    },
     DeleteCalendar(SmolStr),
-    SetPaused { selection: Selection, paused: bool },
-    RunNow { job: Key, data: JobData },
+    SetPaused {
+        selection: Selection,
+        paused: bool,
+    },
+    RunNow {
+        job: Key,
+        data: JobData,
+    },
     Rerun(Box<HistoryEntry>),
-    Interrupt { job: Key, only: Option<FireId> },
+    Interrupt {
+        job: Key,
+        only: Option<FireId>,
+    },
 }
 
 /// What a batch did.
@@ -54,14 +76,17 @@ pub(crate) fn not_found(what: &str, key: &impl Display) -> Error {
 }
 
 fn taken(what: &str, key: &Key) -> Error {
-    Error::new(ErrorKind::Clash, format_args!("there is already a {what} `{key}`")).with_help("use `upsert` to replace it")
+    Error::new(ErrorKind::Clash, format_args!("there is already a {what} `{key}`"))
+        .with_help("use `upsert` to replace it")
 }
 
 impl Edit {
     /// Whether other edits rely on what this one changes, so that it must not run beside them.
     pub(crate) fn reshapes(&self) -> bool {
         match self {
-            Self::PutTrigger { trigger, .. } | Self::Reschedule { trigger, .. } => !trigger.schedule.upstream().is_empty(),
+            Self::PutTrigger { trigger, .. } | Self::Reschedule { trigger, .. } => {
+                !trigger.schedule.upstream().is_empty()
+            }
             Self::PutCalendar { .. } | Self::DeleteCalendar(_) => true,
             Self::SetPaused { selection, .. } => !matches!(selection, Selection::Trigger(_) | Selection::Job(_)),
             _ => false,
@@ -107,7 +132,9 @@ pub(crate) fn apply(draft: &mut Draft<'_>, edits: &[Edit], by: &SmolStr) -> Resu
     let result = edits.iter().map(|edit| edit.apply(draft, by, &mut applied)).fold(Ok(()), Result::and);
     let followers = edits.iter().filter_map(|edit| match edit {
         Edit::PutTrigger { trigger, .. } if edit.reshapes() => Some(trigger.job.clone()),
-        Edit::Reschedule { trigger, .. } if edit.reshapes() => Some(draft.row(RowId::main(&trigger.key))?.trigger.job.clone()),
+        Edit::Reschedule { trigger, .. } if edit.reshapes() => {
+            Some(draft.row(RowId::main(&trigger.key))?.trigger.job.clone())
+        }
         _ => None,
     });
     let followers: Vec<_> = followers.collect();
@@ -122,7 +149,8 @@ fn put_job(draft: &mut Draft<'_>, job: &Arc<JobDetail>, replace: bool, alone: bo
     jobs::put(draft, job, &Origin::Api)?;
     let unreferenced = |draft: &mut Draft<'_>| !exists || draft.rows(TriggerSelect::Job(job.key.clone())).is_empty();
     if alone && draft.job(&job.key).is_some_and(|job| job.is_transient()) && unreferenced(draft) {
-        let error = Error::invalid(format_args!("the job `{}` has no trigger, so it would be deleted at once", job.key));
+        let error =
+            Error::invalid(format_args!("the job `{}` has no trigger, so it would be deleted at once", job.key));
         return Err(error.with_field("durable").with_help("make it durable, or schedule it with a trigger"));
     }
     Ok(())

@@ -14,7 +14,9 @@ pub(super) fn check(what: &str, key: &impl Display, owner: &Origin, retired: boo
         (Origin::Api, _) => "choose another key, or delete that one through the API first",
         (_, Origin::Api) if retired => "it is retired but still kept: delete it first, or choose another key",
         (_, Origin::Api) => "change it where it is declared, or choose another key",
-        _ => "choose another key or another `scheduler.instanceName`; a renamed binary needs its old `scheduler.application`",
+        _ => {
+            "choose another key or another `scheduler.instanceName`; a renamed binary needs its old `scheduler.application`"
+        }
     };
     Err(Error::new(ErrorKind::Clash, format_args!("the {what} `{key}` belongs to {owner}")).with_help(help))
 }

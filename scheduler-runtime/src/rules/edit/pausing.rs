@@ -60,7 +60,9 @@ pub(super) fn set(draft: &mut Draft<'_>, selection: &Selection, paused: bool, by
     match selection {
         Selection::Trigger(key) if rows.is_empty() => return Err(not_found("trigger", key)),
         Selection::Job(key) if jobs.is_empty() => return Err(not_found("job", key)),
-        Selection::JobGroup(_) => rows.extend(jobs.iter().flat_map(|job| draft.rows(TriggerSelect::Job(job.key().clone())))),
+        Selection::JobGroup(_) => {
+            rows.extend(jobs.iter().flat_map(|job| draft.rows(TriggerSelect::Job(job.key().clone()))))
+        }
         _ => {}
     }
     for mut job in jobs.into_iter().filter(|job| job.state.paused.is_some() != paused) {

@@ -19,7 +19,12 @@ pub(in crate::rules) enum Timing {
 }
 
 /// Stores a trigger, new or not. A pause carries over.
-pub(in crate::rules) fn put(draft: &mut Draft<'_>, trigger: &Arc<Trigger>, origin: &Origin, timing: Timing) -> Result<()> {
+pub(in crate::rules) fn put(
+    draft: &mut Draft<'_>,
+    trigger: &Arc<Trigger>,
+    origin: &Origin,
+    timing: Timing,
+) -> Result<()> {
     let old = draft.row(RowId::main(&trigger.key));
     let job = draft.job(&trigger.job).ok_or_else(|| not_found("job", &trigger.job).with_field("jobDetail"))?;
     check_references(draft, trigger, origin)?;
@@ -63,14 +68,17 @@ fn check_references(draft: &mut Draft<'_>, trigger: &Trigger, origin: &Origin) -
         return Err(not_found("job", job).with_field("after"));
     }
     if !origin.is_declared() && trigger.schedule == Schedule::At(At::Startup) {
-        return Err(Error::invalid("only a declared trigger can fire at `startup`").with_field("at").with_help("use `now`"));
+        return Err(Error::invalid("only a declared trigger can fire at `startup`")
+            .with_field("at")
+            .with_help("use `now`"));
     }
     Ok(())
 }
 
 fn add(draft: &mut Draft<'_>, trigger: &Arc<Trigger>, origin: &Origin, zone: Zone, job: &JobRecord) -> Result<()> {
     let progress = Progress::idle(draft.now);
-    let mut row = TriggerRecord { trigger: trigger.clone(), origin: origin.clone(), zone, progress, state: Sparse::default() };
+    let mut row =
+        TriggerRecord { trigger: trigger.clone(), origin: origin.clone(), zone, progress, state: Sparse::default() };
     row.progress = begin(draft, &row)?;
     let (paused, suspended) = (pausing::inherited(draft, trigger, job), job.suspension());
     if paused.is_some() || suspended.is_some() {
@@ -162,7 +170,8 @@ pub(super) fn reschedule(draft: &mut Draft<'_>, row: &mut TriggerRecord, mut bef
     row.progress = draft.ask(row, moved)?;
     let (schedule, state) = (&row.trigger.schedule, &mut *row.state);
     (state.ended, state.waited) = (false, None);
-    let same_condition = matches!((&before.trigger.schedule, schedule), (Schedule::After(a), Schedule::After(b)) if a.when == b.when);
+    let same_condition =
+        matches!((&before.trigger.schedule, schedule), (Schedule::After(a), Schedule::After(b)) if a.when == b.when);
     state.marks.retain(|job, _| same_condition && schedule.upstream().contains(job));
     if state.awaiting.is_some() && matches!(schedule, Schedule::FixedDelay(_)) {
         (row.progress.next, row.progress.due) = (None, None);
@@ -214,7 +223,11 @@ fn copy_for(template: &TriggerRecord, node: Incarnation, progress: Progress) -> 
 }
 
 /// Gives a node that has just joined its own copy of `template`. It owes nothing from before it was there.
-pub(in crate::rules) fn copy_to_newcomer(draft: &mut Draft<'_>, template: &TriggerRecord, node: Incarnation) -> Result<()> {
+pub(in crate::rules) fn copy_to_newcomer(
+    draft: &mut Draft<'_>,
+    template: &TriggerRecord,
+    node: Incarnation,
+) -> Result<()> {
     let counts_from_start = template.trigger.start_time.is_none()
         && matches!(template.trigger.schedule, Schedule::FixedRate(_) | Schedule::FixedDelay(_));
     let progress = if counts_from_start { begin(draft, template)? } else { from_now(draft, template)? };
@@ -245,6 +258,8 @@ pub(in crate::rules) fn delete(draft: &mut Draft<'_>, key: &Key) -> Result<()> {
 
 pub(super) fn announce_removed(draft: &mut Draft<'_>, row: &TriggerRecord) {
     if row.is_main() && row.state.retired.is_none() {
-        draft.effects.announce(|| Event::TriggerUnscheduled { job: row.trigger.job.clone(), trigger: row.trigger.key.clone() });
+        draft
+            .effects
+            .announce(|| Event::TriggerUnscheduled { job: row.trigger.job.clone(), trigger: row.trigger.key.clone() });
     }
 }

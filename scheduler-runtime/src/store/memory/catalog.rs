@@ -97,7 +97,9 @@ impl Catalog {
             }
             TriggerSelect::Job(job) => found.extend(self.slots_of(job)),
             TriggerSelect::Tag(tag) => found.extend(self.tagged.get(tag).into_iter().flatten()),
-            TriggerSelect::Group(group) => found.extend(all.filter(|&slot| self.row(slot).trigger.key.group() == group)),
+            TriggerSelect::Group(group) => {
+                found.extend(all.filter(|&slot| self.row(slot).trigger.key.group() == group))
+            }
             TriggerSelect::All => found.extend(all),
         }
     }

@@ -56,7 +56,8 @@ impl History {
 
     pub(super) fn append(&mut self, entry: HistoryEntry) {
         let slot = self.nodes.vacant_key() as u32;
-        let chain = self.by_trigger.entry(entry.trigger.clone()).or_insert(Chain { oldest: slot, newest: slot, len: 0 });
+        let chain =
+            self.by_trigger.entry(entry.trigger.clone()).or_insert(Chain { oldest: slot, newest: slot, len: 0 });
         if chain.len > 0 {
             self.nodes[chain.newest as usize].newer_of_trigger = Some(slot);
         }
@@ -71,7 +72,12 @@ impl History {
             Some(older) => self.nodes[older as usize].newer = Some(slot),
             None => self.oldest = Some(slot),
         }
-        self.nodes.insert(Node { row: HistoryRow { id: self.last_id, entry }, older, newer: None, newer_of_trigger: None });
+        self.nodes.insert(Node {
+            row: HistoryRow { id: self.last_id, entry },
+            older,
+            newer: None,
+            newer_of_trigger: None,
+        });
 
         if let Some(slot) = surplus {
             self.remove(slot);
@@ -106,7 +112,9 @@ impl History {
     pub(super) fn prune(&mut self, policy: &HistorySettings, now: Moment) -> bool {
         if std::mem::replace(&mut self.policy, *policy).runs_per_trigger > policy.runs_per_trigger {
             for trigger in self.by_trigger.keys().cloned().collect::<Vec<_>>() {
-                while let Some(chain) = self.by_trigger.get(&trigger).filter(|chain| chain.len > policy.runs_per_trigger) {
+                while let Some(chain) =
+                    self.by_trigger.get(&trigger).filter(|chain| chain.len > policy.runs_per_trigger)
+                {
                     self.remove(chain.oldest);
                 }
             }

@@ -130,7 +130,12 @@ impl Store for MemoryStore {
         let state = self.state.lock().await;
         let (jobs, triggers) = state.catalog.sizes();
         let backlog = state.catalog.queues.backlog(self.clock.now());
-        Ok(Census { jobs: jobs as u64, triggers: triggers as u64, running: state.runs.len() as u64, backlog: backlog as u64 })
+        Ok(Census {
+            jobs: jobs as u64,
+            triggers: triggers as u64,
+            running: state.runs.len() as u64,
+            backlog: backlog as u64,
+        })
     }
 
     async fn prune(&self, policy: &HistorySettings) -> Result<bool> {

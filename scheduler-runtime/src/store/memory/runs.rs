@@ -45,11 +45,15 @@ impl Runs {
     pub(super) fn full_gate(&self, run: &Run, limits: Limits) -> Option<Gate> {
         let siblings = self.by_job.get(run.job()).map_or(&[][..], |runs| runs);
         let alongside = |fence: &Fence| self.by_fence.get(fence).filter(|other| other.pinned_to() == run.pinned_to());
-        let of_job = |limit: u32| siblings.iter().filter_map(|(fence, _)| alongside(fence)).take(limit as usize).count();
+        let of_job =
+            |limit: u32| siblings.iter().filter_map(|(fence, _)| alongside(fence)).take(limit as usize).count();
         let of_trigger = || {
             let hash = self.hasher.hash_one(&run.trigger.key);
             let likely = siblings.iter().filter(|(_, other)| *other == hash);
-            likely.filter_map(|(fence, _)| alongside(fence)).filter(|other| other.trigger.key == run.trigger.key).count()
+            likely
+                .filter_map(|(fence, _)| alongside(fence))
+                .filter(|other| other.trigger.key == run.trigger.key)
+                .count()
         };
         let full = [
             limits.job.is_some_and(|limit| siblings.len() >= limit as usize && of_job(limit) >= limit as usize),

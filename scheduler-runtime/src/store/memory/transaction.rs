@@ -48,14 +48,16 @@ impl<'a> MemoryTransaction<'a> {
             return Vec::new();
         }
         let wanted: HashSet<_> = selects.iter().collect();
-        let runs = self.state.runs.all().filter(|run| RunSelect::holding(run).iter().any(|select| wanted.contains(select)));
+        let runs =
+            self.state.runs.all().filter(|run| RunSelect::holding(run).iter().any(|select| wanted.contains(select)));
         runs.cloned().collect()
     }
 
     fn read_documents(&self, reads: &Reads) -> Vec<Document> {
         let documents = &self.state.documents;
         let covered = |document: &&Document| reads.calendars && matches!(document, Document::Calendar(_));
-        let mut found: Vec<_> = reads.documents.iter().filter_map(|id| documents.get(id)).filter(|it| !covered(it)).collect();
+        let mut found: Vec<_> =
+            reads.documents.iter().filter_map(|id| documents.get(id)).filter(|it| !covered(it)).collect();
         if reads.calendars {
             found.extend(documents.values().filter(covered));
         }
@@ -66,12 +68,18 @@ impl<'a> MemoryTransaction<'a> {
     fn check(&self, changes: &Changes) -> Result<()> {
         let State { catalog, nodes, .. } = &*self.state;
         let job_taken = |write: &JobWrite| matches!(write, JobWrite::Insert(job) if catalog.job(job.key()).is_some());
-        let row_taken = |write: &TriggerWrite| matches!(write, TriggerWrite::Insert(row, _) if catalog.has_row(&row.id()));
+        let row_taken =
+            |write: &TriggerWrite| matches!(write, TriggerWrite::Insert(row, _) if catalog.has_row(&row.id()));
         let buried_wrongly = |write: &NodeWrite| match write {
-            NodeWrite::Bury { node, last_seen } => nodes.get(node).is_none_or(|it| it.dead || it.last_seen != *last_seen),
+            NodeWrite::Bury { node, last_seen } => {
+                nodes.get(node).is_none_or(|it| it.dead || it.last_seen != *last_seen)
+            }
             _ => false,
         };
-        if changes.jobs.iter().any(job_taken) || changes.triggers.iter().any(row_taken) || changes.nodes.iter().any(buried_wrongly) {
+        if changes.jobs.iter().any(job_taken)
+            || changes.triggers.iter().any(row_taken)
+            || changes.nodes.iter().any(buried_wrongly)
+        {
             return Err(Error::new(ErrorKind::Contended, "another transaction got there first"));
         }
         Ok(())
@@ -106,11 +114,13 @@ impl State {
     fn write_node(&mut self, write: NodeWrite, now: Moment) {
         match write {
             NodeWrite::Join(node) => {
-                self.nodes.insert(node.incarnation, NodeRecord { last_seen: now, disconnected: false, dead: false, ..node });
+                self.nodes
+                    .insert(node.incarnation, NodeRecord { last_seen: now, disconnected: false, dead: false, ..node });
             }
             NodeWrite::Describe(node) => {
                 if let Some(old) = self.nodes.get_mut(&node.incarnation) {
-                    *old = NodeRecord { last_seen: old.last_seen, disconnected: old.disconnected, dead: old.dead, ..node };
+                    *old =
+                        NodeRecord { last_seen: old.last_seen, disconnected: old.disconnected, dead: old.dead, ..node };
                 }
             }
             NodeWrite::Bury { node, .. } => self.nodes.get_mut(&node).into_iter().for_each(|node| node.dead = true),
@@ -167,7 +177,9 @@ impl Transaction for MemoryTransaction<'_> {
     async fn due(&mut self, lanes: &[LaneId], limit: usize) -> Result<Vec<Due>> {
         let catalog = &self.state.catalog;
         let found = catalog.queues.due(lanes, Moment::floor(self.now), limit).into_iter();
-        Ok(found.map(|(_, slot, lane)| Due { lane, row: catalog.row(slot).clone(), job: catalog.job_of(slot).clone() }).collect())
+        Ok(found
+            .map(|(_, slot, lane)| Due { lane, row: catalog.row(slot).clone(), job: catalog.job_of(slot).clone() })
+            .collect())
     }
 
     async fn admit(&mut self, candidates: Vec<Candidate>) -> Result<Vec<Admission>> {
@@ -187,7 +199,10 @@ impl Transaction for MemoryTransaction<'_> {
 
     async fn release(&mut self, fences: &[Fence]) -> Result<Vec<bool>> {
         self.released.reserve(fences.len());
-        Ok(fences.iter().map(|&fence| self.state.runs.remove(fence).map(|run| self.released.push(run)).is_some()).collect())
+        Ok(fences
+            .iter()
+            .map(|&fence| self.state.runs.remove(fence).map(|run| self.released.push(run)).is_some())
+            .collect())
     }
 
     async fn commit(mut self: Box<Self>, changes: Changes) -> Result<()> {
