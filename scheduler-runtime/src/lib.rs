@@ -33,6 +33,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use registry::__private;
 pub use registry::{Bean, Data, Job};
 pub use rules::edit::{Applied, Selection};
+pub use rules::timetable::{CustomCalendar, CustomSchedule};
 pub use scheduler::{Batch, ConfigStatus, Health, Outranked, RunInfo, Scheduler, SchedulerBuilder};
 pub use scheduler_macros::{component, job, scheduled};
 pub use secrets::Secrets;
