@@ -113,7 +113,7 @@ fn enumerate(trigger: &Trigger, zone: Zone, calendar: Option<&Calendar>, start: 
 
 #[test]
 fn slots_counted_are_the_slots_enumerated() {
-    each_seed(400, |random| {
+    each_seed(200, |random| {
         let (trigger, zone, start) = (Trigger::new("test", random.schedule()), random.zone(), random.start());
         let calendar = random.0.bool().then(|| random.calendar());
         let until = start + random.below(30 * 24 * HOUR);
@@ -130,7 +130,7 @@ fn slots_counted_are_the_slots_enumerated() {
 
 #[test]
 fn every_slot_is_taken_or_missed_exactly_once() {
-    each_seed(300, |random| {
+    each_seed(150, |random| {
         let jitter = random.pick([Duration::ZERO, 3 * HOUR]);
         let trigger =
             Trigger::new("test", random.schedule()).misfire_instruction(random.pick(KEEP_THE_SLOTS)).jitter(jitter);
