@@ -1,0 +1,11 @@
+//! Errors and notes, with the place and the source line that each is about.
+
+mod diagnostic;
+mod locations;
+mod report;
+mod source;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Location, Severity};
+pub use locations::{Locations, Place};
+pub(super) use report::{Problem, Report};
+pub(super) use source::{Source, is_secret_name, line_around};

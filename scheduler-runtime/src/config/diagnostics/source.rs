@@ -1,0 +1,132 @@
+//! The texts that spans point into.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use smol_str::SmolStr;
+
+use super::Location;
+use super::diagnostic::Excerpt;
+use crate::Secrets;
+use crate::secrets::MASK;
+
+/// How many bytes of a line are quoted on either side of an error's start.
+const CONTEXT: usize = 240;
+
+/// A file, an annotation or an override.
+pub struct Source {
+    pub name: SmolStr,
+    /// What the relative paths in it start from. Without one, they are left as they are.
+    pub folder: Option<PathBuf>,
+    pub text: String,
+    /// The line and column of an annotation, whose text is not at hand.
+    pub attribute: Option<(u32, u32)>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<SmolStr>, text: String, folder: Option<PathBuf>) -> Self {
+        Self { name: name.into(), folder, text, attribute: None, line_starts: OnceLock::new() }
+    }
+
+    pub fn attribute(file: &str, line: u32, column: u32) -> Self {
+        Self { attribute: Some((line, column)), ..Self::new(file, String::new(), None) }
+    }
+
+    pub fn locate(&self, offset: usize) -> Location {
+        let (line, column) = self.attribute.unwrap_or_else(|| {
+            let offset = self.text.floor_char_boundary(offset);
+            let starts =
+                self.line_starts.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect());
+            let above = starts.partition_point(|&start| start as usize <= offset);
+            let start = starts[..above].last().map_or(0, |&start| start as usize);
+            (above as u32 + 1, self.text[start..offset].chars().count() as u32 + 1)
+        });
+        Location { file: self.name.clone(), line, column }
+    }
+
+    /// The first line of `range`, fit to be shown.
+    pub(super) fn excerpt(&self, range: Range<usize>, secrets: &Secrets) -> Option<Excerpt> {
+        let text = &self.text;
+        let start = text.floor_char_boundary(range.start);
+        // Secrets are sought well beyond what is shown, so that clipping leaves no half of one.
+        let sought = window(text, start, 32 * CONTEXT);
+        let shown = window(text, start, CONTEXT);
+        let mut hidden = secrets.find(&text[sought.clone()]);
+        hidden.extend(secret_values(&text[sought.clone()]));
+        let mut is_hidden = vec![false; sought.len()];
+        hidden.into_iter().for_each(|range| is_hidden[range].fill(true));
+
+        let (mut line, mut underline, mut masking) = (String::new(), None::<Range<usize>>, false);
+        for (at, character) in text[shown.clone()].char_indices().map(|(at, character)| (shown.start + at, character)) {
+            let was_masking = std::mem::replace(&mut masking, is_hidden[at - sought.start]);
+            match (masking, was_masking) {
+                (true, true) => {}
+                (true, false) => line.push_str(MASK),
+                (false, _) => line.push(character),
+            }
+            if at == start || (start..range.end).contains(&at) {
+                let width = if masking { MASK.len() } else { character.len_utf8() };
+                underline.get_or_insert(line.len() - width..0).end = line.len();
+            }
+        }
+        let underline = underline.unwrap_or(line.len()..line.len());
+        (!line.is_empty()).then_some(Excerpt { line, underline })
+    }
+}
+
+/// The line that holds the byte `at`, without its end.
+pub fn line_around(text: &str, at: usize) -> Range<usize> {
+    window(text, text.floor_char_boundary(at), text.len())
+}
+
+/// As much of that line as lies within `reach` bytes of `at`.
+fn window(text: &str, at: usize, reach: usize) -> Range<usize> {
+    let (from, to) = (text.floor_char_boundary(at.saturating_sub(reach)), text.ceil_char_boundary(at + reach));
+    text[from..at].rfind('\n').map_or(from, |end| from + end + 1)..text[at..to].find('\n').map_or(to, |end| at + end)
+}
+
+/// Whether a key or a variable is named like one that holds a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    const WORDS: [&str; 8] = ["passw", "pwd", "secret", "token", "apikey", "privatekey", "authorization", "credential"];
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+    WORDS.iter().any(|word| name.contains(word))
+}
+
+/// The values of keys with secret names. This goes by the line's looks, because a file that does not parse has
+/// told us none of its secrets.
+fn secret_values(line: &str) -> Vec<Range<usize>> {
+    let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let mut values = Vec::new();
+    let mut at = 0;
+    while let Some(skipped) = line[at..].find(is_name) {
+        let start = at + skipped;
+        at = line[start..].find(|c| !is_name(c)).map_or(line.len(), |length| start + length);
+        if !is_secret_name(&line[start..at]) {
+            continue;
+        }
+        let after = line[at..].trim_start_matches(['"', '\'', ']']).trim_start();
+        let is_bare_property = line[start..at].starts_with("org.");
+        let Some(value) = after.strip_prefix([':', '=']).or(is_bare_property.then_some(after)) else { continue };
+        let value = value.trim_start();
+        let in_brackets = line[..start].contains(['{', '[']) && !line[..start].contains('=');
+        let length = match value.chars().next() {
+            Some(quote @ ('"' | '\'')) if !value.contains('\\') => {
+                let closed = value[1..].find(quote).map(|inner| inner + 2);
+                closed.filter(|&end| !value[end..].starts_with(|c: char| c == quote || c.is_alphanumeric()))
+            }
+            _ if in_brackets => value.find(", ").or_else(|| value.rfind(" }")),
+            _ => None,
+        };
+        let written = &value[..length.unwrap_or(value.len())];
+        let bare = written.trim_matches(['"', '\'']);
+        let is_placeholder = bare.starts_with("${") && bare.ends_with('}') && !bare.trim_end_matches(":}").contains(':');
+        if !bare.is_empty() && !is_placeholder {
+            let start = line.len() - value.len();
+            at = start + written.len();
+            values.push(start..at);
+        }
+    }
+    values
+}
