@@ -20,7 +20,7 @@ const MAX_LOOKUPS: usize = 10_000;
 pub(super) type Environment = Arc<BTreeMap<String, String>>;
 
 /// The environment and the `properties` of one load.
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub struct Placeholders {
     environment: Environment,
     properties: HashMap<SmolStr, SmolStr>,

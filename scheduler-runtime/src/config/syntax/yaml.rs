@@ -119,7 +119,7 @@ impl<'a> Builder<'a> {
                 let weight = Budget::weight(&value);
                 let is_key = matches!(self.open.last(), Some(open) if open.expects_key());
                 self.budget.spend(weight - usize::from(is_key), span)?;
-                let quoted = style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let quoted = !matches!(style, ScalarStyle::Plain { .. }) || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 let node = match &*value {
                     _ if self.painted.contains(&span.range().start) && !value.is_empty() => Node::broken(span),
                     text if quoted => Node::scalar(span, text, Style::Text),
@@ -134,7 +134,7 @@ impl<'a> Builder<'a> {
             Event::Alias { anchor_id, .. } => return self.alias(anchor_id, span).map(|built| Some((built, 0))),
             Event::SequenceStart { anchor_id, .. } => (Value::List(Vec::new()), anchor_id),
             Event::MappingStart { anchor_id, .. } => (Value::Map(Vec::new()), anchor_id),
-            Event::SequenceEnd | Event::MappingEnd => return Ok(self.close(span)),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return Ok(self.close(span)),
             _ => return Ok(None),
         };
         if self.open.len() >= MAX_DEPTH {
