@@ -71,7 +71,10 @@ impl Inputs {
     /// Whether an optional file is there. If not, that is remembered.
     pub(super) fn probe(&mut self, path: &Path) -> bool {
         let is_absent = path.metadata().is_err_and(|error| {
-            matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::PermissionDenied)
+            matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::PermissionDenied
+            )
         });
         if is_absent {
             self.read(path).ok();
@@ -102,7 +105,9 @@ pub(super) const GLOB_OPTIONS: glob::MatchOptions =
 /// A folder that cannot be listed counts as a match, so that reading it fails and its jobs are not retired.
 pub(super) fn matching_files(pattern: &str) -> Vec<PathBuf> {
     let found = glob::glob_with(pattern, GLOB_OPTIONS).into_iter().flatten();
-    found.filter_map(|path| path.map_or_else(|error| Some(error.path().into()), |path| (!path.is_dir()).then_some(path))).collect()
+    found
+        .filter_map(|path| path.map_or_else(|error| Some(error.path().into()), |path| (!path.is_dir()).then_some(path)))
+        .collect()
 }
 
 /// Whether it is a pipe or a device, which gives its content once.

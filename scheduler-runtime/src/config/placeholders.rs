@@ -206,11 +206,13 @@ impl Expansion<'_> {
         } else {
             let default = default.ok_or_else(|| self.unresolved(name))?;
             if let Some(shell_default) = default.strip_prefix('-').filter(|rest| rest.starts_with(is_no_number)) {
-                return Err(Error::invalid(format!("the default of `${{{name}}}` begins with the `-` of a shell's `:-`"))
-                    .with_help(format!(
-                        "write `${{{name}:{}}}`, or set `{name}` under `properties` if the `-` is meant",
-                        if is_secret_name(name) { "default" } else { shell_default }
-                    )));
+                return Err(Error::invalid(format!(
+                    "the default of `${{{name}}}` begins with the `-` of a shell's `:-`"
+                ))
+                .with_help(format!(
+                    "write `${{{name}:{}}}`, or set `{name}` under `properties` if the `-` is meant",
+                    if is_secret_name(name) { "default" } else { shell_default }
+                )));
             }
             self.append(default, depth, out)?;
         }
@@ -252,7 +254,9 @@ fn split(text: &str) -> Result<(&str, Option<&str>, &str)> {
             b'{' => depth += 1,
             b'}' if depth > 0 => depth -= 1,
             b':' if depth == 0 => colon = colon.or(Some(at)),
-            b'}' => return Ok((&text[..colon.unwrap_or(at)], colon.map(|colon| &text[colon + 1..at]), &text[at + 1..])),
+            b'}' => {
+                return Ok((&text[..colon.unwrap_or(at)], colon.map(|colon| &text[colon + 1..at]), &text[at + 1..]));
+            }
             _ => {}
         }
     }

@@ -41,10 +41,12 @@ fn describe(record: &Record, definitions: &mut Map<String, Json>) -> Json {
 /// A pattern for the field's other names, and for each name in kebab case and snake case.
 fn spellings(field: &Field) -> Option<String> {
     let separated = |name: &str| {
-        let letter = |c: char| if c.is_ascii_uppercase() { format!("[-_]{}", c.to_ascii_lowercase()) } else { c.into() };
+        let letter =
+            |c: char| if c.is_ascii_uppercase() { format!("[-_]{}", c.to_ascii_lowercase()) } else { c.into() };
         Some(name.chars().map(letter).collect::<String>()).filter(|pattern| pattern != name)
     };
-    let patterns: Vec<_> = field.aliases.iter().map(ToString::to_string).chain(field.names().filter_map(separated)).collect();
+    let patterns: Vec<_> =
+        field.aliases.iter().map(ToString::to_string).chain(field.names().filter_map(separated)).collect();
     (!patterns.is_empty()).then(|| format!("^({})$", patterns.join("|")))
 }
 
@@ -58,12 +60,18 @@ fn of_shape(shape: Shape, definitions: &mut Map<String, Json>) -> Json {
         Shape::Duration => json!({ "type": ["string", "null"] }),
         Shape::Millis => json!({ "type": ["string", "integer", "null"] }),
         // Quartz's constants are all in capitals.
-        Shape::Choice(words) => json!({ "anyOf": [{ "enum": words() }, { "type": ["string", "null"], "pattern": "^[A-Z_-]+$|\\$\\{" }] }),
-        Shape::Concurrency => or_placeholder(json!({ "anyOf": [{ "enum": [false, true, "perTrigger"] }, { "type": "integer", "minimum": 1 }] })),
+        Shape::Choice(words) => {
+            json!({ "anyOf": [{ "enum": words() }, { "type": ["string", "null"], "pattern": "^[A-Z_-]+$|\\$\\{" }] })
+        }
+        Shape::Concurrency => or_placeholder(
+            json!({ "anyOf": [{ "enum": [false, true, "perTrigger"] }, { "type": "integer", "minimum": 1 }] }),
+        ),
         Shape::List(item) => json!({ "type": ["array", "string", "null"], "items": of_shape(*item, definitions) }),
         Shape::Record(record) => json!({ "allOf": [reference(record, definitions)] }),
         Shape::NameOr(record) => json!({ "anyOf": [{ "type": "string" }, reference(record, definitions)] }),
-        Shape::Named(value) | Shape::Keyed(value) => json!({ "type": ["object", "null"], "additionalProperties": of_shape(*value, definitions) }),
+        Shape::Named(value) | Shape::Keyed(value) => {
+            json!({ "type": ["object", "null"], "additionalProperties": of_shape(*value, definitions) })
+        }
         Shape::Flat => json!({ "type": ["object", "null"] }),
         Shape::Data => json!({}),
     }

@@ -121,7 +121,8 @@ fn secret_values(line: &str) -> Vec<Range<usize>> {
         };
         let written = &value[..length.unwrap_or(value.len())];
         let bare = written.trim_matches(['"', '\'']);
-        let is_placeholder = bare.starts_with("${") && bare.ends_with('}') && !bare.trim_end_matches(":}").contains(':');
+        let is_placeholder =
+            bare.starts_with("${") && bare.ends_with('}') && !bare.trim_end_matches(":}").contains(':');
         if !bare.is_empty() && !is_placeholder {
             let start = line.len() - value.len();
             at = start + written.len();

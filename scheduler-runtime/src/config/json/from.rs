@@ -53,7 +53,8 @@ impl From<FieldError> for Error {
 pub fn job_from_json(key: &Key, body: &Json) -> Result<(JobDetail, Option<Trigger>), Vec<FieldError>> {
     read(key.as_str(), body, &API_JOB, |reader, mut job| {
         let trigger = split_trigger(&mut job).filter(|trigger| reader.declares_trigger(trigger));
-        let trigger = trigger.and_then(|trigger| reader.trigger(Item::new(&trigger, Shape::Record(&TRIGGER)), Some(key.clone())));
+        let trigger =
+            trigger.and_then(|trigger| reader.trigger(Item::new(&trigger, Shape::Record(&TRIGGER)), Some(key.clone())));
         Some((reader.job(Item::new(&job, Shape::Record(&API_JOB)))?, trigger))
     })
 }
@@ -77,7 +78,9 @@ pub fn trigger_from_json(key: &Key, body: &Json) -> Result<Trigger, Vec<FieldErr
 ///
 /// Everything that is wrong with it.
 pub fn calendar_from_json(name: &str, body: &Json) -> Result<Calendar, Vec<FieldError>> {
-    read(name, body, &CALENDAR, |reader, calendar| reader.calendar(Item::new(&calendar, Shape::Record(&CALENDAR)), &HashMap::new()))
+    read(name, body, &CALENDAR, |reader, calendar| {
+        reader.calendar(Item::new(&calendar, Shape::Record(&CALENDAR)), &HashMap::new())
+    })
 }
 
 fn read<T>(

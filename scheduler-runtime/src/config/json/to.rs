@@ -57,12 +57,13 @@ pub fn trigger_to_json(trigger: &Trigger) -> Json {
 pub fn calendar_to_json(calendar: &Calendar) -> Json {
     let of_kind = |kind: CalendarKind| Keys::default().with("kind", kind.word());
     let keys = match &calendar.excludes {
-        Exclusion::Annual(days) => {
-            of_kind(CalendarKind::Annual).list("days", days.iter().map(|MonthDay { month, day }| format!("{month:02}-{day:02}")))
-        }
+        Exclusion::Annual(days) => of_kind(CalendarKind::Annual)
+            .list("days", days.iter().map(|MonthDay { month, day }| format!("{month:02}-{day:02}"))),
         Exclusion::Monthly(days) => of_kind(CalendarKind::Monthly).list("days", days.iter().copied()),
         Exclusion::Weekly(days) => of_kind(CalendarKind::Weekly).list("daysOfWeek", days.iter().map(|day| day.word())),
-        Exclusion::Holiday(dates) => of_kind(CalendarKind::Holiday).list("dates", dates.iter().map(ToString::to_string)),
+        Exclusion::Holiday(dates) => {
+            of_kind(CalendarKind::Holiday).list("dates", dates.iter().map(ToString::to_string))
+        }
         Exclusion::Daily { from, to, invert } => {
             of_kind(CalendarKind::Daily).text("from", Some(from)).text("to", Some(to)).unless("invert", *invert, false)
         }
@@ -79,7 +80,9 @@ fn target(target: &Target) -> Keys {
     let keys = Keys::default();
     match target {
         Target::Function(name) => keys.with("targetMethod", name.as_str()),
-        Target::Method(method) => keys.with("targetObject", method.object.as_str()).with("targetMethod", method.method.as_str()),
+        Target::Method(method) => {
+            keys.with("targetObject", method.object.as_str()).with("targetMethod", method.method.as_str())
+        }
         Target::Class(class) => keys.with("jobClass", class.as_str()),
         Target::Process(process) => match &process.program {
             Program::Command(argv) => keys.with("command", argv.clone()),
@@ -137,7 +140,9 @@ fn schedule(schedule: &Schedule) -> Keys {
                 .unless("daysOfWeek", words(&daily.days_of_week), words(&all_day.days_of_week));
             keys.with("dailyTimeInterval", window)
         }
-        Schedule::After(after) => keys.list("after", after.jobs.iter().map(|job| job.as_str())).choice("when", after.when),
+        Schedule::After(after) => {
+            keys.list("after", after.jobs.iter().map(|job| job.as_str())).choice("when", after.when)
+        }
         Schedule::Custom(custom) => keys.with("custom", Keys::default().custom(custom)),
     }
 }

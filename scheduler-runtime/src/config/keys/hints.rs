@@ -30,7 +30,9 @@ pub fn hint(record: &Record, written: &str) -> Option<(String, Option<&'static s
         return Some((format!("did you mean `{meant}`?"), Some(meant)));
     }
     let help = match record.id {
-        "job" if is(&["durable", "durability"]) => "remove it: a declared job stays for as long as it is declared".into(),
+        "job" if is(&["durable", "durability"]) => {
+            "remove it: a declared job stays for as long as it is declared".into()
+        }
         "job" | "trigger" if is(&["name", "group"]) => "the entry's own key says both, as `group/name`".into(),
         "job" | "apiJob" | "trigger" if is(&["disabled"]) => "write `enabled: false`".into(),
         _ => format!("it belongs under `{}`", home(record, written, 2).or_else(|| home(&ROOT, written, 3))?),
@@ -50,7 +52,8 @@ fn home(record: &Record, written: &str, depth: usize) -> Option<String> {
         })
     };
     // Jobs come before calendars, with which they share `cron`.
-    let direct = children().filter(|(_, child)| child.bind(written).is_some()).min_by_key(|(_, child)| child.id != "job");
+    let direct =
+        children().filter(|(_, child)| child.bind(written).is_some()).min_by_key(|(_, child)| child.id != "job");
     let deeper = || children().find_map(|(path, child)| Some(format!("{path}.{}", home(child, written, depth - 1)?)));
     direct.map(|(path, _)| path).or_else(deeper)
 }

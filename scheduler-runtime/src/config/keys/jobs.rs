@@ -69,12 +69,20 @@ static JOB_KEYS: [Field; 19] = [
     field("workingDirectory", Text, "Where the process starts. The default is this file's folder."),
     field("user", Text, "The user that the process runs as."),
     field("persistJobData", Flag, "Whether the values that a run changes are stored for the next."),
-    field("concurrent", Shape::Concurrency, "How many runs may overlap: false (default), perTrigger, a number or true."),
+    field(
+        "concurrent",
+        Shape::Concurrency,
+        "How many runs may overlap: false (default), perTrigger, a number or true.",
+    ),
     field("whenBusy", Shape::Choice(WhenBusy::words), "What a fire does when no more runs may overlap."),
     field("retry", Shape::Record(&RETRY), "Tries a failed run again. Without it, there is one attempt."),
     field("timeout", Duration, "How long a run may take before it is cancelled."),
     field("requestsRecovery", Flag, "Whether a run whose node died is run again. The default is true."),
-    field("onLeaseLoss", Shape::Choice(OnLeaseLoss::words), "What a run does while its node is cut off from the store."),
+    field(
+        "onLeaseLoss",
+        Shape::Choice(OnLeaseLoss::words),
+        "What a run does while its node is cut off from the store.",
+    ),
     field("scope", Shape::Choice(Scope::words), "Whether a slot runs on one node of the cluster or on each."),
     field("expectSuccessWithin", Duration, "The job is reported as overdue when it has not succeeded for this long."),
 ];
@@ -142,7 +150,11 @@ static CALENDAR_INTERVAL: Record = Record {
     example: "{ interval: 2, unit: week }",
     groups: &[
         &INTERVAL_KEYS,
-        &[field("skipDayIfHourDoesNotExist", Flag, "Whether a day on which a clock change skips the time has no fire.")],
+        &[field(
+            "skipDayIfHourDoesNotExist",
+            Flag,
+            "Whether a day on which a clock change skips the time has no fire.",
+        )],
     ],
 };
 

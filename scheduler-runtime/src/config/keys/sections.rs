@@ -32,7 +32,11 @@ pub static SCHEDULER: Record = Record {
         field("instanceId", Text, "This node's name. The default, AUTO, makes one for each start."),
         field("timeZone", Text, "The zone of triggers that name none. The default is the system's.").or(&["zone"]),
         field("cronDialect", Shape::Choice(Dialect::words), "Whose rules cron expressions follow, unless they say."),
-        field("autoStartup", Flag, "Whether the scheduler starts firing, rather than standing by. The default is true."),
+        field(
+            "autoStartup",
+            Flag,
+            "Whether the scheduler starts firing, rather than standing by. The default is true.",
+        ),
         field("startupDelay", Duration, "How long the first start waits before anything fires."),
         field("waitForJobsToCompleteOnShutdown", Flag, "Whether a shutdown lets runs finish. The default is true."),
         field("shutdownTimeout", Duration, "How long a shutdown lets runs finish. The default is 25s."),
@@ -51,7 +55,11 @@ static THREAD_POOL: Record = Record {
     id: "threadPool",
     what: "`threadPool`",
     example: "{ threadCount: 10 }",
-    groups: &[&[field("threadCount", Integer(1), "The most blocking functions and child processes. The default is 64.")]],
+    groups: &[&[field(
+        "threadCount",
+        Integer(1),
+        "The most blocking functions and child processes. The default is 64.",
+    )]],
 };
 
 static JOB_STORE: Record = Record {
@@ -82,7 +90,11 @@ static GROUP: Record = Record {
     id: "group",
     what: "a group",
     example: "{ maxConcurrent: 2 }",
-    groups: &[&[field("maxConcurrent", Integer(1), "The most runs of the group's jobs in flight, across the cluster.")]],
+    groups: &[&[field(
+        "maxConcurrent",
+        Integer(1),
+        "The most runs of the group's jobs in flight, across the cluster.",
+    )]],
 };
 
 static ADMIN: Record = Record {

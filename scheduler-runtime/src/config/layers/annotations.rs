@@ -24,7 +24,8 @@ fn layer(annotation: &Annotation, report: &mut Report) -> Option<Node> {
     let mut sections = Vec::new();
     // With a trigger of its own name, the keys that jobs and triggers share are that trigger's.
     if let Some(trigger_key) = annotation.trigger.map(key).filter(|key| *key != job_key) {
-        let is_triggers = |entry: &mut Entry| JOB.bind(&entry.key).is_some_and(|field| TRIGGER.field(field.name).is_some());
+        let is_triggers =
+            |entry: &mut Entry| JOB.bind(&entry.key).is_some_and(|field| TRIGGER.field(field.name).is_some());
         let mut trigger: Vec<_> = job.extract_if(.., is_triggers).collect();
         trigger.push(text("jobDetail", job_key.as_str()));
         sections.push(section("triggers", &trigger_key, trigger, span));

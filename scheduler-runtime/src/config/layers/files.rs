@@ -63,7 +63,11 @@ pub fn read_all(
         files.add_text("applicationContext.yaml".as_ref(), None, text.as_bytes(), Format::Yaml);
     }
     let from_environment = environment.get("SCHEDULER_PROFILES").filter(|_| !contexts.is_empty());
-    let profiles = if sources.profiles.is_empty() { from_environment.into_iter().collect() } else { Vec::from_iter(&sources.profiles) };
+    let profiles = if sources.profiles.is_empty() {
+        from_environment.into_iter().collect()
+    } else {
+        Vec::from_iter(&sources.profiles)
+    };
     for profile in profiles.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|name| !name.is_empty()) {
         files.add_profile(profile, &contexts);
     }
@@ -90,7 +94,9 @@ impl Files<'_> {
         match self.environment.get("SCHEDULER_CONFIG").filter(|paths| !paths.is_empty()) {
             Some(paths) => std::env::split_paths(paths).collect(),
             None => Vec::from_iter(
-                ["applicationContext", "configs/applicationContext"].iter().find_map(|stem| self.with_any_extension(stem.as_ref())),
+                ["applicationContext", "configs/applicationContext"]
+                    .iter()
+                    .find_map(|stem| self.with_any_extension(stem.as_ref())),
             ),
         }
     }
@@ -101,7 +107,8 @@ impl Files<'_> {
 
     /// A profile without a file is an error: a slip in its name must not start production on the defaults.
     fn add_profile(&mut self, profile: &str, contexts: &[PathBuf]) {
-        let stem = |file: &Path| file.with_file_name(format!("{}-{profile}", file.file_stem().unwrap_or_default().display()));
+        let stem =
+            |file: &Path| file.with_file_name(format!("{}-{profile}", file.file_stem().unwrap_or_default().display()));
         let found: Vec<_> = contexts.iter().filter_map(|file| self.with_any_extension(&stem(file))).collect();
         if found.is_empty() {
             let help = match contexts.first() {
@@ -153,7 +160,8 @@ impl Files<'_> {
         let mut problems = Vec::new();
         let root = match (text.find('\0'), format) {
             (Some(at), _) => {
-                problems.push(Problem::new(Span::new(source, at..at + 1), "the file holds a NUL byte").help(SAVE_AS_UTF8));
+                problems
+                    .push(Problem::new(Span::new(source, at..at + 1), "the file holds a NUL byte").help(SAVE_AS_UTF8));
                 None
             }
             (None, Format::Yaml) => yaml::parse(&text, source, &mut self.budget, &mut problems),
@@ -218,7 +226,9 @@ fn unreadable(path: &Path, error: &io::Error, named_at: Span) -> Problem {
             ("there is no such file".into(), "the path is relative to this file; only a glob may match nothing")
         }
         io::ErrorKind::NotFound => ("there is no such file".into(), "check the path"),
-        io::ErrorKind::IsADirectory => ("it is a folder".into(), "name a file; `imports` takes a glob, such as jobs.d/*.yaml"),
+        io::ErrorKind::IsADirectory => {
+            ("it is a folder".into(), "name a file; `imports` takes a glob, such as jobs.d/*.yaml")
+        }
         io::ErrorKind::FileTooLarge => (error.to_string(), "split it, and list the parts under `imports`"),
         _ => (error.to_string(), "check that this user may read it"),
     };

@@ -47,7 +47,8 @@ fn merge_fields(maps: Vec<Vec<Entry>>, record: &Record) -> Vec<Entry> {
         for entry in map.iter().filter(|entry| !entry.node.is_null()) {
             let earlier = stacks.iter().find(|stack| is_for(stack, &entry.key)).and_then(|stack| stack.last());
             let only_refines = earlier.is_some_and(|earlier| {
-                entry.written == Written::AsPath || entry.node.text().is_some_and(|text| earlier.node.text() == Some(text))
+                entry.written == Written::AsPath
+                    || entry.node.text().is_some_and(|text| earlier.node.text() == Some(text))
             });
             if let Some(field) = record.field(&entry.key).filter(|_| !only_refines) {
                 stacks.retain(|stack| !field.replaces.iter().copied().flatten().any(|key| is_for(stack, key)));
@@ -92,7 +93,8 @@ fn note_rivals(layers: &[Node], report: &mut Report) {
     for job in jobs.filter(|job| TARGETS.iter().any(|target| job.node.get(target).is_some())) {
         let Some(first) = firsts.insert(&job.key, job.span) else { continue };
         let (Some(earlier), Some(later)) = (report.source(first), report.source(job.span)) else { continue };
-        let is_profile = earlier.name.rsplit_once('.').is_some_and(|(stem, _)| later.name.starts_with(&format!("{stem}-")));
+        let is_profile =
+            earlier.name.rsplit_once('.').is_some_and(|(stem, _)| later.name.starts_with(&format!("{stem}-")));
         if earlier.folder.is_some() && earlier.folder == later.folder && !is_profile {
             let message = format!("this replaces the target of the job `{}` at {}", job.key, report.mention(first));
             report.note(Problem::new(job.span, message).help("if they are two jobs, rename one"));

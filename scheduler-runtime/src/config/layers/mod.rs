@@ -30,7 +30,8 @@ pub(super) struct Merged {
 }
 
 pub(super) fn gather(sources: &Sources, environment: &Environment, report: &mut Report) -> Merged {
-    let mut layers = if sources.annotations { annotations::layers(&crate::registry::annotations(), report) } else { Vec::new() };
+    let mut layers =
+        if sources.annotations { annotations::layers(&crate::registry::annotations(), report) } else { Vec::new() };
     let overrides: Vec<_> =
         sources.overrides.iter().filter_map(|(path, value)| overrides::layer(path, value, report)).collect();
     let (files, inputs) = files::read_all(sources, environment, &overrides, &mut layers, report);

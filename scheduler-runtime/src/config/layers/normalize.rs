@@ -17,7 +17,9 @@ pub fn normalize_layer(mut root: Node, report: &mut Report) -> Node {
 
     let Value::Map(sections) = &mut root.value else { return Node::map(root.span, Vec::new()) };
     let mut on_jobs = Vec::new();
-    if let Some(Value::Map(jobs)) = sections.iter_mut().find(|entry| entry.key == "jobDetails").map(|entry| &mut entry.node.value) {
+    if let Some(Value::Map(jobs)) =
+        sections.iter_mut().find(|entry| entry.key == "jobDetails").map(|entry| &mut entry.node.value)
+    {
         on_jobs.extend(jobs.iter_mut().filter_map(split_trigger));
     }
     if !on_jobs.is_empty() {
@@ -28,7 +30,10 @@ pub fn normalize_layer(mut root: Node, report: &mut Report) -> Node {
             let Some(&span) = places.get(&trigger.key) else { return true };
             if !trigger.node.is_null() {
                 let message = format!("the trigger `{}` is declared twice", trigger.key);
-                let help = format!("the job at {} has trigger keys, which declare it; rename this one", report.mention(trigger.span));
+                let help = format!(
+                    "the job at {} has trigger keys, which declare it; rename this one",
+                    report.mention(trigger.span)
+                );
                 report.error(Problem::new(span, message).help(help));
             }
             false
@@ -118,7 +123,9 @@ fn bind_keys(entries: &mut Vec<Entry>, record: &'static Record, report: &mut Rep
         match bound.iter_mut().find(|(first, _)| first.key == entry.key) {
             None => bound.push((entry, field)),
             Some((first, _)) => match (&mut first.node.value, entry.node.value) {
-                (Value::Map(ours), Value::Map(more)) if [first.written, entry.written].contains(&Written::AsPath) => ours.extend(more),
+                (Value::Map(ours), Value::Map(more)) if [first.written, entry.written].contains(&Written::AsPath) => {
+                    ours.extend(more)
+                }
                 _ => repeated(&entry.key, entry.span, first.span, report),
             },
         }
@@ -128,7 +135,10 @@ fn bind_keys(entries: &mut Vec<Entry>, record: &'static Record, report: &mut Rep
             if is_map(field.shape) || matches!(field.name, "imports" | "description") {
                 continue;
             }
-            report.error(Problem::new(entry.span, format!("`{}` has no value", field.name)).help("give it one, or remove the key"));
+            report.error(
+                Problem::new(entry.span, format!("`{}` has no value", field.name))
+                    .help("give it one, or remove the key"),
+            );
             entry.node.value = Value::Broken;
         }
         normalize(&mut entry.node, field.shape, field.name, report);
@@ -211,7 +221,8 @@ fn flatten(prefix: Option<&str>, nested: Vec<Entry>, flat: &mut Vec<Entry>, repo
         match entry.node.value {
             Value::Map(inner) => flatten(Some(&entry.key), inner, flat, report),
             Value::List(_) => {
-                let problem = Problem::new(entry.node.span, format!("`{}` must be a single value, not a list", entry.key));
+                let problem =
+                    Problem::new(entry.node.span, format!("`{}` must be a single value, not a list", entry.key));
                 report.error(problem.help("separate the items with commas, in quotes"));
                 flat.push(Entry { node: Node::broken(entry.span), ..entry });
             }

@@ -104,13 +104,21 @@ const MEANINGLESS: &[(&str, &[&str])] = &[
         "a shutdown cancels the runs that `shutdownTimeout` leaves unfinished",
         &["scheduler.interruptJobsOnShutdown", "scheduler.interruptJobsOnShutdownWithWait"],
     ),
-    ("there is no RMI, JMX or JTA", &["scheduler.rmi.", "scheduler.jmx.", "scheduler.userTransactionURL", "managementRESTService."]),
+    (
+        "there is no RMI, JMX or JTA",
+        &["scheduler.rmi.", "scheduler.jmx.", "scheduler.userTransactionURL", "managementRESTService."],
+    ),
     ("the scheduler never checks for updates", &["scheduler.skipUpdateCheck"]),
 ];
 
 pub fn known_keys() -> impl Iterator<Item = &'static str> {
     let meaningless = MEANINGLESS.iter().flat_map(|(_, keys)| keys.iter().copied()).filter(|key| !key.ends_with('.'));
-    SETTINGS.iter().map(|(key, _)| *key).chain(STORE).chain(REFUSED_WHEN_ON.iter().map(|(key, _)| *key)).chain(meaningless)
+    SETTINGS
+        .iter()
+        .map(|(key, _)| *key)
+        .chain(STORE)
+        .chain(REFUSED_WHEN_ON.iter().map(|(key, _)| *key))
+        .chain(meaningless)
 }
 
 /// `data_source` is the one that the store uses.
@@ -121,7 +129,11 @@ pub fn of<'n>(key: &Key<'n>, keys: &Keys<'n>, data_source: Option<&str>, reader:
     } else if STORE.iter().any(|name| is(name)) {
         Meaning::Store
     } else if let Some((_, help)) = REFUSED_WHEN_ON.iter().find(|(name, _)| is(name)) {
-        if reader.flag(key.item()) == Some(true) { Meaning::Refused(help) } else { Meaning::None("there is no RMI, JMX or JTA") }
+        if reader.flag(key.item()) == Some(true) {
+            Meaning::Refused(help)
+        } else {
+            Meaning::None("there is no RMI, JMX or JTA")
+        }
     } else if let Some((why, _)) = MEANINGLESS.iter().find(|(_, names)| names.iter().any(|name| is(name))) {
         Meaning::None(why)
     } else if let Some(name) = after(key.name, "context.key.") {
@@ -141,10 +153,14 @@ pub fn of<'n>(key: &Key<'n>, keys: &Keys<'n>, data_source: Option<&str>, reader:
 fn setting(name: &str, paths: &'static [&'static str], key: &Key<'_>, reader: &mut Reader<'_>) -> Meaning<'static> {
     match (name, key.entry.node.text()) {
         ("scheduler.instanceId", Some("NON_CLUSTERED")) => Meaning::Rewritten("instanceId", "AUTO".into()),
-        ("scheduler.instanceId", Some("SYS_PROP")) => Meaning::Refused("write AUTO, or a placeholder such as ${HOSTNAME}"),
+        ("scheduler.instanceId", Some("SYS_PROP")) => {
+            Meaning::Refused("write AUTO, or a placeholder such as ${HOSTNAME}")
+        }
         // Under the very same prefix, our tables would have the names of Quartz's.
         ("jobStore.tablePrefix", _) => reader.text(key.item()).map_or(Meaning::Store, |prefix| {
-            let ours = if prefix.contains("${") { prefix.into() } else { prefix.to_ascii_lowercase().replace('.', "_") } + "sched_";
+            let ours =
+                if prefix.contains("${") { prefix.into() } else { prefix.to_ascii_lowercase().replace('.', "_") }
+                    + "sched_";
             let message = format!("the tables here begin with `{ours}`, which keeps them apart from Quartz's own");
             reader.report.note(Problem::new(key.entry.node.span, message));
             Meaning::Rewritten("jobStore.tablePrefix", ours)
@@ -166,9 +182,13 @@ fn data_source_key(rest: &str, used: Option<&str>) -> Meaning<'static> {
 
 fn plugin(class: &str, property: &str) -> Meaning<'static> {
     match class.rsplit('.').next().unwrap_or_default() {
-        "ShutdownHookPlugin" if binds("cleanShutdown", property) => Meaning::Settings(&["waitForJobsToCompleteOnShutdown"]),
+        "ShutdownHookPlugin" if binds("cleanShutdown", property) => {
+            Meaning::Settings(&["waitForJobsToCompleteOnShutdown"])
+        }
         "ShutdownHookPlugin" => Meaning::None("the scheduler shuts down on SIGINT and SIGTERM"),
-        "LoggingJobHistoryPlugin" | "LoggingTriggerHistoryPlugin" => Meaning::None("runs are logged and kept in history already"),
+        "LoggingJobHistoryPlugin" | "LoggingTriggerHistoryPlugin" => {
+            Meaning::None("runs are logged and kept in history already")
+        }
         "XMLSchedulingDataProcessorPlugin" | "JobInitializationPlugin" => {
             Meaning::Refused("turn the XML files into YAML with the `import` command, then remove the plugin's keys")
         }

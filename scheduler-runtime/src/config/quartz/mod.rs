@@ -49,17 +49,25 @@ pub(super) fn apply(tree: &mut Node, ranks: &Ranks, reader: &mut Reader<'_>) {
         match meaning::of(key, &keys, store.data_source.as_deref(), reader) {
             Meaning::Store => {}
             Meaning::Settings(paths) => settings.extend(paths.iter().map(|path| (path.to_string(), value.clone()))),
-            Meaning::Rewritten(path, text) => settings.push((path.into(), Node::scalar(value.span, text, Style::Expanded))),
+            Meaning::Rewritten(path, text) => {
+                settings.push((path.into(), Node::scalar(value.span, text, Style::Expanded)))
+            }
             Meaning::Context(name) => settings.push((format!("context.{name}"), value.clone())),
-            Meaning::None(why) => reader.report.note(Problem::new(span, format!("`{}` has no meaning here: {why}", key.entry.key))),
-            Meaning::Refused(help) => reader.report.error(Problem::new(span, format!("`{}` cannot be honoured", key.entry.key)).help(help)),
+            Meaning::None(why) => {
+                reader.report.note(Problem::new(span, format!("`{}` has no meaning here: {why}", key.entry.key)))
+            }
+            Meaning::Refused(help) => {
+                reader.report.error(Problem::new(span, format!("`{}` cannot be honoured", key.entry.key)).help(help))
+            }
             Meaning::Unknown => unknown(key.entry, reader),
         }
     }
     let rank = |span: Span| ranks.get(&span.source);
     for (path, node) in settings {
         // A context key may hold dots of its own.
-        let (path, name) = path.split_once('.').map_or(("scheduler".into(), path.as_str()), |(map, name)| (format!("scheduler.{map}"), name));
+        let (path, name) = path
+            .split_once('.')
+            .map_or(("scheduler".into(), path.as_str()), |(map, name)| (format!("scheduler.{map}"), name));
         let siblings = tree.at(&path).map_or(&[][..], |map| map.node.entries());
         if siblings.iter().all(|own| own.key != name || rank(own.span) < rank(node.span)) {
             tree.put(path.split('.').chain([name]), node);

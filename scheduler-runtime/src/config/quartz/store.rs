@@ -24,14 +24,19 @@ pub fn choose(keys: &Keys<'_>, has_url: bool, reader: &mut Reader<'_>) -> Store 
             Some("JobStoreTX" | "JobStoreCMT" | "LocalDataSourceJobStore") => {}
             Some("RAMJobStore") => {
                 if let Some(key) = clustered.or(named).filter(|_| !has_url) {
-                    let problem = Problem::new(key.entry.span, format!("`{}` needs a database, and the store is RAMJobStore", key.entry.key));
+                    let problem = Problem::new(
+                        key.entry.span,
+                        format!("`{}` needs a database, and the store is RAMJobStore", key.entry.key),
+                    );
                     reader.report.error(problem.help("remove it, or make the store's class JobStoreTX"));
                 }
                 return Store { url: Some(Node::scalar(span, "memory", Style::Expanded)), data_source: None };
             }
             Some(other) => {
                 let problem = Problem::new(span, format!("there is no store like `{other}` here"));
-                reader.report.error(problem.help("name RAMJobStore or JobStoreTX, or remove the key and set `scheduler.jobStore.url`"));
+                reader.report.error(
+                    problem.help("name RAMJobStore or JobStoreTX, or remove the key and set `scheduler.jobStore.url`"),
+                );
                 return Store::default();
             }
             None => return Store::default(),
@@ -44,7 +49,8 @@ pub fn choose(keys: &Keys<'_>, has_url: bool, reader: &mut Reader<'_>) -> Store 
     let property = |property: &str| {
         let name = data_source.as_deref()?;
         let of_source = |key: &Key<'_>| {
-            let rest = super::after(key.name, "dataSource.").and_then(|rest| rest.strip_prefix(name)?.strip_prefix('.'));
+            let rest =
+                super::after(key.name, "dataSource.").and_then(|rest| rest.strip_prefix(name)?.strip_prefix('.'));
             rest.is_some_and(|rest| binds(property, rest))
         };
         keys.0.iter().rfind(|key| of_source(key))
@@ -55,7 +61,9 @@ pub fn choose(keys: &Keys<'_>, has_url: bool, reader: &mut Reader<'_>) -> Store 
         None => {
             let help = match &data_source {
                 Some(name) => format!("set org.quartz.dataSource.{name}.URL, or `scheduler.jobStore.url`"),
-                None => "set org.quartz.jobStore.dataSource and that data source's URL, or `scheduler.jobStore.url`".into(),
+                None => {
+                    "set org.quartz.jobStore.dataSource and that data source's URL, or `scheduler.jobStore.url`".into()
+                }
             };
             let span = named.unwrap_or(asking).entry.node.span;
             reader.lack(Problem::new(span, "the job store is a database, and nothing gives its URL").help(help))
@@ -68,6 +76,7 @@ fn url_of(url: &Key<'_>, user: Option<&Key<'_>>, password: Option<&Key<'_>>, rea
     let span = url.entry.node.span;
     let [text, user, password] = [Some(url), user, password].map(|key| reader.expanded(key?.item(), Exposure::Hidden));
     reader.report.secrets.add(password.as_deref().unwrap_or_default());
-    let converted = text.and_then(|text| jdbc::convert(text.trim(), user.as_deref(), password.as_deref(), span, reader.report));
+    let converted =
+        text.and_then(|text| jdbc::convert(text.trim(), user.as_deref(), password.as_deref(), span, reader.report));
     Some(converted.map_or(Node::broken(span), |url| Node::scalar(span, url, Style::Expanded)))
 }

@@ -50,7 +50,8 @@ impl Reader<'_> {
         let found = self.look_up("calendar", &name, span, named)?;
         if let Some(start) = chain.iter().position(|link| std::ptr::eq(link.node, found.node)) {
             let names: Vec<_> = chain[start..].iter().map(|link| link.key).chain([found.key]).collect();
-            let problem = Problem::new(span, format!("the base calendars go round in a circle: {}", names.join(" -> ")));
+            let problem =
+                Problem::new(span, format!("the base calendars go round in a circle: {}", names.join(" -> ")));
             return self.fail(problem.help("remove one `base`"));
         }
         let mut size = 0;
@@ -79,7 +80,8 @@ impl Reader<'_> {
             CalendarKind::Weekly => Calendar::weekly(self.required(item, "daysOfWeek", Self::days_of_week)?).excludes,
             CalendarKind::Holiday => Exclusion::Holiday(self.set_of(item, "dates", Self::date)?),
             CalendarKind::Daily => {
-                let (from, to) = (self.required(item, "from", Self::time_of_day), self.required(item, "to", Self::time_of_day));
+                let (from, to) =
+                    (self.required(item, "from", Self::time_of_day), self.required(item, "to", Self::time_of_day));
                 let invert = self.optional(item, "invert", Self::flag).unwrap_or_default();
                 Exclusion::Daily { from: from?, to: to?, invert }
             }

@@ -59,13 +59,15 @@ impl Reader<'_> {
 
     /// Whether the trigger keys on a job declare a trigger. They do not once their schedule has been unset.
     pub fn declares_trigger(&mut self, on_job: &Entry) -> bool {
-        let mut schedules = on_job.node.entries().iter().filter(|entry| SCHEDULES.contains(&entry.key.as_str())).peekable();
+        let mut schedules =
+            on_job.node.entries().iter().filter(|entry| SCHEDULES.contains(&entry.key.as_str())).peekable();
         if schedules.peek().is_some() {
             return schedules.any(|entry| !entry.node.is_null());
         }
         if let Some(first) = on_job.node.live_entries().find(|entry| !entry.node.is_broken()) {
             let message = format!("`{}` is a trigger's key, and the job `{}` has no schedule", first.key, on_job.key);
-            let help = format!("give the job one of {}, or move the key to its trigger", one_of(SCHEDULES.iter().copied()));
+            let help =
+                format!("give the job one of {}, or move the key to its trigger", one_of(SCHEDULES.iter().copied()));
             self.lack::<()>(Problem::new(first.span, message).help(help));
         }
         false
@@ -81,7 +83,8 @@ impl Reader<'_> {
         let named = item.get("jobDetail").map(|job| job.node.span);
         match (&job, named) {
             (Some(job), Some(span)) if is_on_job && job.as_str() != entry.key => {
-                let message = format!("the trigger `{}` belongs to the job of that name, so it cannot fire `{job}`", entry.key);
+                let message =
+                    format!("the trigger `{}` belongs to the job of that name, so it cannot fire `{job}`", entry.key);
                 self.report.error(Problem::new(span, message).help("give this trigger another name"));
             }
             (Some(job), _) if !jobs.contains_key(job.as_str()) => {
@@ -113,7 +116,8 @@ impl Reader<'_> {
 
     pub(super) fn look_up<'n>(&mut self, what: &str, name: &str, span: Span, declared: &Index<'n>) -> Option<Item<'n>> {
         declared.get(name).copied().or_else(|| {
-            let mut names: Vec<_> = if self.report.can_search(declared.len()) { declared.keys().copied().collect() } else { Vec::new() };
+            let mut names: Vec<_> =
+                if self.report.can_search(declared.len()) { declared.keys().copied().collect() } else { Vec::new() };
             names.sort_unstable();
             let in_other_group = names.iter().copied().find(|known| Key::from(*known).name() == Key::from(name).name());
             let help = match in_other_group.or_else(|| self.report.suggest(name, names.iter().copied())) {
@@ -127,15 +131,19 @@ impl Reader<'_> {
     fn refuse_cycle(&mut self, root: Item<'_>, declarations: &Declarations) {
         let triggers = || declarations.triggers.values().map(|trigger| &*trigger.value);
         // A job that waits for itself has had its own error.
-        let Some(cycle) = validate::cycle(triggers().filter(|trigger| !trigger.schedule.upstream().contains(&trigger.job))) else {
+        let Some(cycle) =
+            validate::cycle(triggers().filter(|trigger| !trigger.schedule.upstream().contains(&trigger.job)))
+        else {
             return;
         };
         let names: Vec<_> = cycle.iter().chain(cycle.first()).map(Key::as_str).collect();
         let culprit = triggers().find(|trigger| {
-            Some(&trigger.job) == cycle.first() && cycle.get(1).is_some_and(|next| trigger.schedule.upstream().contains(next))
+            Some(&trigger.job) == cycle.first()
+                && cycle.get(1).is_some_and(|next| trigger.schedule.upstream().contains(next))
         });
         let after = culprit.and_then(|trigger| root.node.get("triggers")?.get(trigger.key.as_str())?.get("after"));
         let message = format!("these jobs wait for each other in a circle: {}", names.join(" after "));
-        self.report.error(Problem::new(after.map_or(Span::NOWHERE, |after| after.span), message).help("remove one `after`"));
+        self.report
+            .error(Problem::new(after.map_or(Span::NOWHERE, |after| after.span), message).help("remove one `after`"));
     }
 }

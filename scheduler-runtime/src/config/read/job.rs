@@ -94,8 +94,11 @@ impl Reader<'_> {
     fn command(&mut self, item: Item<'_>) -> Option<Vec<String>> {
         let Value::Scalar(line, _) = &item.node.value else { return self.list(item, Self::handed) };
         if line.contains(char::is_whitespace) {
-            let problem = Problem::new(item.node.span, "`command` is a list of a program and its arguments, not one line");
-            return self.fail(problem.help("write it like [pg_dump, -f, backup.sql], or use `shell` for a line that `sh -c` runs"));
+            let problem =
+                Problem::new(item.node.span, "`command` is a list of a program and its arguments, not one line");
+            return self.fail(
+                problem.help("write it like [pg_dump, -f, backup.sql], or use `shell` for a line that `sh -c` runs"),
+            );
         }
         self.handed(item).map(|program| vec![program])
     }

@@ -111,23 +111,42 @@ impl<'a> Reader<'a> {
         if self.report.is_partial { None } else { self.fail(problem) }
     }
 
-    fn optional<'n, T>(&mut self, of: Item<'n>, key: &str, read: impl FnOnce(&mut Self, Item<'n>) -> Option<T>) -> Option<T> {
+    fn optional<'n, T>(
+        &mut self,
+        of: Item<'n>,
+        key: &str,
+        read: impl FnOnce(&mut Self, Item<'n>) -> Option<T>,
+    ) -> Option<T> {
         read(self, of.get(key)?)
     }
 
-    fn required<'n, T>(&mut self, of: Item<'n>, key: &str, read: impl FnOnce(&mut Self, Item<'n>) -> Option<T>) -> Option<T> {
+    fn required<'n, T>(
+        &mut self,
+        of: Item<'n>,
+        key: &str,
+        read: impl FnOnce(&mut Self, Item<'n>) -> Option<T>,
+    ) -> Option<T> {
         match of.get(key) {
             Some(item) => read(self, item),
             None if of.node.is_broken() => None,
             None => {
                 let about = of.record().and_then(|record| record.field(key)).map_or("", |field| field.about);
-                self.lack(Problem::new(of.key_span, format!("`{}` has no `{key}`", of.key)).help(format!("add `{key}`. {about}")))
+                self.lack(
+                    Problem::new(of.key_span, format!("`{}` has no `{key}`", of.key))
+                        .help(format!("add `{key}`. {about}")),
+                )
             }
         }
     }
 
     /// Overwrites a default.
-    fn set<'n, T>(&mut self, slot: &mut T, of: Item<'n>, key: &str, read: impl FnOnce(&mut Self, Item<'n>) -> Option<T>) {
+    fn set<'n, T>(
+        &mut self,
+        slot: &mut T,
+        of: Item<'n>,
+        key: &str,
+        read: impl FnOnce(&mut Self, Item<'n>) -> Option<T>,
+    ) {
         if let Some(value) = self.optional(of, key, read) {
             *slot = value;
         }
@@ -143,7 +162,10 @@ impl<'a> Reader<'a> {
             (Some(only), None) => of.get(&only.key),
             (Some(first), Some(second)) => {
                 let message = format!("the {whose} `{}` has two {noun}s, `{}` and `{}`", of.key, first.key, second.key);
-                self.fail(Problem::new(second.span, message).help(format!("keep one, and declare another {whose} for the other")))
+                self.fail(
+                    Problem::new(second.span, message)
+                        .help(format!("keep one, and declare another {whose} for the other")),
+                )
             }
             _ => {
                 let problem = Problem::new(of.key_span, format!("the {whose} `{}` has no {noun}", of.key));
@@ -154,7 +176,9 @@ impl<'a> Reader<'a> {
 
     /// Refuses those of `keys` that `of` has.
     fn forbid(&mut self, of: Item<'_>, keys: &[&str], why: &str) {
-        for entry in of.node.live_entries().filter(|entry| keys.contains(&entry.key.as_str()) && !entry.node.is_broken()) {
+        for entry in
+            of.node.live_entries().filter(|entry| keys.contains(&entry.key.as_str()) && !entry.node.is_broken())
+        {
             self.report.error(Problem::new(entry.span, format!("`{}` {why}", entry.key)).help("remove it"));
         }
     }
@@ -172,7 +196,11 @@ impl<'a> Reader<'a> {
 /// The place of the key that `error` names, or of a key within it that the message quotes.
 pub fn span_of_field(node: &Node, fallback: Span, error: &Error) -> Span {
     let Some(entry) = error.field().and_then(|field| node.at(field)) else { return fallback };
-    let quoted = entry.node.live_entries().take(100).filter_map(|inner| Some((error.message().find(&format!("`{}`", inner.key))?, inner)));
+    let quoted = entry
+        .node
+        .live_entries()
+        .take(100)
+        .filter_map(|inner| Some((error.message().find(&format!("`{}`", inner.key))?, inner)));
     let entry = quoted.min_by_key(|(at, _)| *at).map_or(entry, |(_, inner)| inner);
     if matches!(entry.node.value, Value::Map(_)) { entry.span } else { entry.node.span }
 }

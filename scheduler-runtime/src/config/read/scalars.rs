@@ -29,7 +29,11 @@ impl Reader<'_> {
             Value::Broken => None,
             other => {
                 let is_text_with_colon = matches!(other, Value::Map(_));
-                let help = if is_text_with_colon { "put text that holds braces, or a colon and a space, in quotes" } else { "remove the brackets, or put it all in quotes" };
+                let help = if is_text_with_colon {
+                    "put text that holds braces, or a colon and a space, in quotes"
+                } else {
+                    "remove the brackets, or put it all in quotes"
+                };
                 let message = format!("`{}` takes a single value here, not {}", item.key, item.node.kind());
                 self.fail(Problem::new(item.node.span, message).help(help))
             }
@@ -87,22 +91,36 @@ impl Reader<'_> {
     }
 
     /// Reads the text with `parse`, or says that it is not `what`.
-    pub(super) fn parsed<T>(&mut self, item: Item<'_>, what: &str, help: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    pub(super) fn parsed<T>(
+        &mut self,
+        item: Item<'_>,
+        what: &str,
+        help: &str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Option<T> {
         let text = self.text(item)?;
-        parse(text.trim()).or_else(|| self.fail(Problem::new(item.node.span, format!("`{text}` is not {what}")).help(help)))
+        parse(text.trim())
+            .or_else(|| self.fail(Problem::new(item.node.span, format!("`{text}` is not {what}")).help(help)))
     }
 
     pub fn flag(&mut self, item: Item<'_>) -> Option<bool> {
-        self.parsed(item, "true or false", "write `true` or `false`", |text| bool::from_word(text).filter(|_| !text.contains('-')))
+        self.parsed(item, "true or false", "write `true` or `false`", |text| {
+            bool::from_word(text).filter(|_| !text.contains('-'))
+        })
     }
 
     pub(super) fn integer<T: TryFrom<i64>>(&mut self, item: Item<'_>) -> Option<T> {
         let least = if let Shape::Integer(least) = item.shape { least } else { 0 };
-        let number: i64 = self.parsed(item, "a whole number", "write it in digits alone, such as 10", |text| text.replace('_', "").parse().ok())?;
+        let number: i64 = self.parsed(item, "a whole number", "write it in digits alone, such as 10", |text| {
+            text.replace('_', "").parse().ok()
+        })?;
         let most = i64::from(i32::MAX);
         T::try_from(number).ok().filter(|_| (least..=most).contains(&number)).or_else(|| {
             let (side, bound) = if number < least { ("least", least) } else { ("most", most) };
-            self.fail(Problem::new(item.node.span, format!("{number} is out of range")).help(format!("make it at {side} {bound}")))
+            self.fail(
+                Problem::new(item.node.span, format!("{number} is out of range"))
+                    .help(format!("make it at {side} {bound}")),
+            )
         })
     }
 
@@ -137,7 +155,11 @@ impl Reader<'_> {
     }
 
     /// A list, or one scalar of items separated by commas. Every item is read, even after one has failed.
-    pub(super) fn list<T>(&mut self, item: Item<'_>, mut read: impl FnMut(&mut Self, Item<'_>) -> Option<T>) -> Option<Vec<T>> {
+    pub(super) fn list<T>(
+        &mut self,
+        item: Item<'_>,
+        mut read: impl FnMut(&mut Self, Item<'_>) -> Option<T>,
+    ) -> Option<Vec<T>> {
         let parts;
         let nodes = match &item.node.value {
             Value::List(nodes) => nodes,
@@ -163,7 +185,9 @@ impl Reader<'_> {
         // Through an API, `null` is a value like any other, since there is no earlier layer to unset.
         let keeps_null = self.placeholders.is_none();
         let entries = item.node.entries().iter().filter(|entry| keeps_null || !entry.node.is_null());
-        entries.filter_map(|entry| Some((entry.key.to_string(), self.json(Item::new(entry, Shape::Data), read)?))).collect()
+        entries
+            .filter_map(|entry| Some((entry.key.to_string(), self.json(Item::new(entry, Shape::Data), read)?)))
+            .collect()
     }
 
     pub fn plain_json(&mut self, node: &Node) -> Option<Json> {

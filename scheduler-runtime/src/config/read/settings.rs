@@ -12,20 +12,27 @@ use crate::config::quartz::jdbc;
 use crate::model::{AdminSettings, Settings, StoreSettings};
 
 const SCHEMES: [&str; 8] = ["memory", "sqlite", "postgres", "postgresql", "mysql", "mariadb", "redis", "rediss"];
-const STORE_HELP: &str = "write `memory`, `sqlite:jobs.db`, or a URL that begins with postgres://, mysql:// or redis://";
+const STORE_HELP: &str =
+    "write `memory`, `sqlite:jobs.db`, or a URL that begins with postgres://, mysql:// or redis://";
 
 impl Reader<'_> {
     pub(super) fn settings(&mut self, item: Item<'_>) -> Settings {
         let mut settings = Settings::default();
         self.set(&mut settings.instance_name, item, "instanceName", Self::name);
         self.set(&mut settings.application, item, "application", Self::name);
-        settings.instance_id = self.optional(item, "instanceId", Self::name).filter(|id| !id.eq_ignore_ascii_case("AUTO"));
+        settings.instance_id =
+            self.optional(item, "instanceId", Self::name).filter(|id| !id.eq_ignore_ascii_case("AUTO"));
         settings.time_zone = self.optional(item, "timeZone", Self::zone);
         self.zone = settings.time_zone;
         self.dialect = self.optional(item, "cronDialect", Self::choice);
         self.set(&mut settings.auto_startup, item, "autoStartup", Self::flag);
         self.set(&mut settings.startup_delay, item, "startupDelay", Self::wait);
-        self.set(&mut settings.wait_for_jobs_to_complete_on_shutdown, item, "waitForJobsToCompleteOnShutdown", Self::flag);
+        self.set(
+            &mut settings.wait_for_jobs_to_complete_on_shutdown,
+            item,
+            "waitForJobsToCompleteOnShutdown",
+            Self::flag,
+        );
         self.set(&mut settings.shutdown_timeout, item, "shutdownTimeout", Self::wait);
         self.set(&mut settings.max_concurrent_jobs, item, "maxConcurrentJobs", Self::integer);
         if let Some(pool) = item.get("threadPool") {
@@ -52,7 +59,9 @@ impl Reader<'_> {
         const CENTURY: Duration = Duration::from_secs(100 * 366 * 86_400);
         let length = self.duration(item)?;
         if length > CENTURY {
-            return self.fail(Problem::new(item.node.span, format!("`{}` is longer than 100 years", item.key)).help("check its unit"));
+            return self.fail(
+                Problem::new(item.node.span, format!("`{}` is longer than 100 years", item.key)).help("check its unit"),
+            );
         }
         Some(length)
     }
@@ -60,7 +69,10 @@ impl Reader<'_> {
     fn period(&mut self, item: Item<'_>) -> Option<Duration> {
         let length = self.wait(item)?;
         if length < Duration::from_millis(1) {
-            return self.fail(Problem::new(item.node.span, format!("`{}` is under a millisecond", item.key)).help("make it 1ms or longer"));
+            return self.fail(
+                Problem::new(item.node.span, format!("`{}` is under a millisecond", item.key))
+                    .help("make it 1ms or longer"),
+            );
         }
         Some(length)
     }
@@ -76,9 +88,13 @@ impl Reader<'_> {
         self.set(&mut store.cluster_timeout, item, "clusterTimeout", |reader, timeout| {
             let length = reader.period(timeout)?;
             if length < three_checkins {
-                let problem = Problem::new(timeout.node.span, "`clusterTimeout` is shorter than three check-ins, so a live node could be taken for dead");
+                let problem = Problem::new(
+                    timeout.node.span,
+                    "`clusterTimeout` is shorter than three check-ins, so a live node could be taken for dead",
+                );
                 let least = duration::format(three_checkins);
-                return reader.fail(problem.help(format!("make it at least {least}, or shorten `clusterCheckinInterval`")));
+                return reader
+                    .fail(problem.help(format!("make it at least {least}, or shorten `clusterCheckinInterval`")));
             }
             Some(length)
         });
@@ -89,7 +105,8 @@ impl Reader<'_> {
         let help = "use up to 32 letters, digits and `_`, and do not begin with a digit";
         self.parsed(item, "a prefix that a table's name can have", help, |text| {
             let is_identifier = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            (is_identifier && text.len() <= 32 && !text.starts_with(|first: char| first.is_ascii_digit())).then(|| text.into())
+            (is_identifier && text.len() <= 32 && !text.starts_with(|first: char| first.is_ascii_digit()))
+                .then(|| text.into())
         })
     }
 
@@ -98,24 +115,31 @@ impl Reader<'_> {
         let span = item.node.span;
         let text = self.expanded(item, Exposure::Hidden)?;
         self.report.secrets.add_passwords_of(&text);
-        let url = if text.trim().starts_with("jdbc:") { jdbc::convert(text.trim(), None, None, span, self.report)? } else { text.trim().into() };
+        let url = if text.trim().starts_with("jdbc:") {
+            jdbc::convert(text.trim(), None, None, span, self.report)?
+        } else {
+            text.trim().into()
+        };
         if url.eq_ignore_ascii_case("memory") {
             return Some("memory".into());
         }
-        let is_scheme = |scheme: &str| scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(&byte));
+        let is_scheme = |scheme: &str| {
+            scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-".contains(&byte))
+        };
         let Some((scheme, rest)) = url.split_once(':').filter(|(scheme, _)| is_scheme(scheme)) else {
             return self.fail(Problem::new(span, "this is not the URL of a store").help(STORE_HELP));
         };
         let scheme = scheme.to_ascii_lowercase();
         match self.report.suggest(&scheme, SCHEMES) {
-            Some(known) if known != scheme => {
-                self.fail(Problem::new(span, format!("there is no store `{scheme}`")).help(format!("did you mean `{known}`?")))
-            }
+            Some(known) if known != scheme => self.fail(
+                Problem::new(span, format!("there is no store `{scheme}`")).help(format!("did you mean `{known}`?")),
+            ),
             _ if scheme == "sqlite" => {
                 let rest = rest.strip_prefix("//").unwrap_or(rest);
                 let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
                 match path {
-                    "" => self.fail(Problem::new(span, "the SQLite URL names no file").help("write it like sqlite:jobs.db")),
+                    "" => self
+                        .fail(Problem::new(span, "the SQLite URL names no file").help("write it like sqlite:jobs.db")),
                     ":memory:" => Some(format!("sqlite:{rest}")),
                     _ => Some(format!("sqlite:{}{query}", self.beside(span, path).display())),
                 }
@@ -133,30 +157,42 @@ impl Reader<'_> {
         };
         let store = scheduler.node.get("jobStore");
         if !store.is_some_and(|store| store.is_broken() || store.get("url").is_some()) {
-            let problem = Problem::new(item.key_span, "`admin` needs `jobStore.url` written out, because jobs made through the API live only in the store");
-            self.lack::<()>(problem.help("set `jobStore: { url: \"sqlite:jobs.db\" }`, or `url: memory` if they may be lost at each restart"));
+            let problem = Problem::new(
+                item.key_span,
+                "`admin` needs `jobStore.url` written out, because jobs made through the API live only in the store",
+            );
+            self.lack::<()>(problem.help(
+                "set `jobStore: { url: \"sqlite:jobs.db\" }`, or `url: memory` if they may be lost at each restart",
+            ));
         }
         if let Some(listen) = item.get("listen").filter(|_| item.get("token").is_none())
             && admin.listen.is_some_and(|address| !address.ip().is_loopback())
         {
-            let problem = Problem::new(listen.node.span, "other machines can reach this address, and `admin` has no `token`");
+            let problem =
+                Problem::new(listen.node.span, "other machines can reach this address, and `admin` has no `token`");
             self.lack::<()>(problem.help("add `token: \"${ADMIN_TOKEN}\"`, or listen on 127.0.0.1"));
         }
         admin
     }
 
     fn address(&mut self, item: Item<'_>) -> Option<SocketAddr> {
-        self.parsed(item, "an address with a port", "write it like 127.0.0.1:8080, or 0.0.0.0:8080 for every interface", |text| {
-            let port = text.strip_prefix("localhost:").unwrap_or(text).parse();
-            port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse()).ok()
-        })
+        self.parsed(
+            item,
+            "an address with a port",
+            "write it like 127.0.0.1:8080, or 0.0.0.0:8080 for every interface",
+            |text| {
+                let port = text.strip_prefix("localhost:").unwrap_or(text).parse();
+                port.map(|port| (Ipv4Addr::LOCALHOST, port).into()).or_else(|_| text.parse()).ok()
+            },
+        )
     }
 
     fn token(&mut self, item: Item<'_>) -> Option<String> {
         let token = self.expanded(item, Exposure::Hidden)?.trim().to_owned();
         if token.is_empty() {
             let problem = Problem::new(item.node.span, "the admin token is empty");
-            return self.fail(problem.help("set a long random one; on loopback, without `token`, one is made at each start"));
+            return self
+                .fail(problem.help("set a long random one; on loopback, without `token`, one is made at each start"));
         }
         self.report.secrets.add(&token);
         Some(token)

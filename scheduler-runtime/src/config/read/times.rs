@@ -41,7 +41,9 @@ impl Reader<'_> {
 
     pub(super) fn time_of_day(&mut self, item: Item<'_>) -> Option<civil::Time> {
         self.parsed(item, "a time of day", "write it like 09:00 or 23:59:59", |text| match text.split_once(':')? {
-            (hour, rest) if hour.len() <= 2 && !rest.contains(['+', '-', '[']) => format!("{hour:0>2}:{rest}").parse().ok(),
+            (hour, rest) if hour.len() <= 2 && !rest.contains(['+', '-', '[']) => {
+                format!("{hour:0>2}:{rest}").parse().ok()
+            }
             _ => None,
         })
     }

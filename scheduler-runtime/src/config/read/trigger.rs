@@ -18,7 +18,9 @@ impl Reader<'_> {
             end_time: self.optional(item, "endTime", Self::when),
             initial_delay: self.optional(item, "initialDelay", Self::duration),
             // Quartz writes -1 for no limit.
-            repeat_count: self.optional(item, "repeatCount", Self::integer::<i32>).and_then(|count| count.try_into().ok()),
+            repeat_count: self
+                .optional(item, "repeatCount", Self::integer::<i32>)
+                .and_then(|count| count.try_into().ok()),
             calendar: self.optional(item, "calendar", Self::name),
             priority: self.optional(item, "priority", Self::integer).unwrap_or(TriggerOptions::default().priority),
             misfire_instruction: self.optional(item, "misfireInstruction", Self::choice).unwrap_or_default(),
@@ -26,7 +28,8 @@ impl Reader<'_> {
             jitter: self.optional(item, "jitter", Self::duration),
             job_data: self.job_data(item),
         };
-        let trigger = Trigger { key: item.key.into(), job: job?, schedule: schedule?, zone, start_time, options: options.into() };
+        let trigger =
+            Trigger { key: item.key.into(), job: job?, schedule: schedule?, zone, start_time, options: options.into() };
         self.check(item, validate::trigger(&trigger));
         Some(trigger)
     }
@@ -74,13 +77,15 @@ impl Reader<'_> {
     }
 
     fn calendar_interval(&mut self, item: Item<'_>) -> Option<CalendarInterval> {
-        let (interval, unit) = (self.required(item, "interval", Self::integer), self.required(item, "unit", Self::choice));
+        let (interval, unit) =
+            (self.required(item, "interval", Self::integer), self.required(item, "unit", Self::choice));
         let skips = self.optional(item, "skipDayIfHourDoesNotExist", Self::flag).unwrap_or_default();
         Some(CalendarInterval { interval: interval?, unit: unit?, skip_day_if_hour_does_not_exist: skips })
     }
 
     fn daily_time_interval(&mut self, item: Item<'_>) -> Option<DailyTimeInterval> {
-        let (interval, unit) = (self.required(item, "interval", Self::integer), self.required(item, "unit", Self::choice));
+        let (interval, unit) =
+            (self.required(item, "interval", Self::integer), self.required(item, "unit", Self::choice));
         let start = self.optional(item, "startTimeOfDay", Self::time_of_day);
         let end = self.optional(item, "endTimeOfDay", Self::time_of_day);
         let days = self.optional(item, "daysOfWeek", Self::days_of_week);
@@ -94,7 +99,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn custom(&mut self, item: Item<'_>) -> Option<Custom> {
-        let properties = item.get("properties").map(|properties| self.data(properties, Self::string)).unwrap_or_default();
+        let properties =
+            item.get("properties").map(|properties| self.data(properties, Self::string)).unwrap_or_default();
         Some(Custom { class: self.required(item, "class", Self::name)?, properties })
     }
 }

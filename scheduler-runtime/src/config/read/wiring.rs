@@ -11,7 +11,8 @@ use crate::rules::validate;
 impl Reader<'_> {
     pub(super) fn bean(&mut self, item: Item<'_>) -> Option<BeanDefinition> {
         self.check(item, validate::name("the bean's name", item.key));
-        let properties = item.get("properties").map(|properties| self.data(properties, Self::private)).unwrap_or_default();
+        let properties =
+            item.get("properties").map(|properties| self.data(properties, Self::private)).unwrap_or_default();
         Some(BeanDefinition { name: item.key.into(), class: self.required(item, "class", Self::name)?, properties })
     }
 

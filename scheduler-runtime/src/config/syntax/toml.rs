@@ -73,9 +73,9 @@ fn convert(value: Spanned<DeValue<'_>>, source: u32, depth: usize, budget: &mut 
         DeValue::Float(number) => Value::Scalar(number.as_str().trim_start_matches('+').into(), Style::Typed),
         DeValue::Boolean(flag) => Value::Scalar(flag.to_string().into(), Style::Typed),
         DeValue::Datetime(time) => Value::Scalar(time.to_string().into(), Style::Text),
-        DeValue::Array(items) => {
-            Value::List(items.into_iter().map(|item| convert(item, source, depth + 1, budget)).collect::<Result<_, _>>()?)
-        }
+        DeValue::Array(items) => Value::List(
+            items.into_iter().map(|item| convert(item, source, depth + 1, budget)).collect::<Result<_, _>>()?,
+        ),
         DeValue::Table(table) => {
             let mut entries = Vec::with_capacity(table.len());
             for (key, value) in table {

@@ -119,7 +119,8 @@ impl<'a> Builder<'a> {
                 let weight = Budget::weight(&value);
                 let is_key = matches!(self.open.last(), Some(open) if open.expects_key());
                 self.budget.spend(weight - usize::from(is_key), span)?;
-                let quoted = !matches!(style, ScalarStyle::Plain { .. }) || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let quoted = !matches!(style, ScalarStyle::Plain { .. })
+                    || tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
                 let node = match &*value {
                     _ if self.painted.contains(&span.range().start) && !value.is_empty() => Node::broken(span),
                     text if quoted => Node::scalar(span, text, Style::Text),

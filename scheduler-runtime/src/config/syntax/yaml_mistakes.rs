@@ -74,7 +74,14 @@ fn value_on(text: &str, line: Range<usize>) -> Option<Range<usize>> {
 }
 
 /// The problem with a value that needs quotes, or other ones.
-fn misquoted(kind: &ErrorKind, text: &str, line: usize, value: Range<usize>, at: usize, source: u32) -> Option<Problem> {
+fn misquoted(
+    kind: &ErrorKind,
+    text: &str,
+    line: usize,
+    value: Range<usize>,
+    at: usize,
+    source: u32,
+) -> Option<Problem> {
     let written = &text[value.clone()];
     let first = written.chars().next()?;
     let is_alias = first == '*' && written[1..].starts_with(char::is_alphabetic) && !written.contains(' ');

@@ -77,7 +77,8 @@ impl Events {
         [&self.folders, &self.files].iter().any(|subscription| {
             let mut writers = subscription.writers.lock();
             writers.retain(|path, writer| {
-                writer.last_seen.elapsed() < WRITER_PATIENCE && Stamp::of(path).is_some_and(|now| now.identity == writer.file.identity)
+                writer.last_seen.elapsed() < WRITER_PATIENCE
+                    && Stamp::of(path).is_some_and(|now| now.identity == writer.file.identity)
             });
             writers.keys().any(|path| files.contains(path))
         })
@@ -118,7 +119,8 @@ impl Subscription {
 
     /// Watches exactly these paths. A watch is on a file, not on its name, so one that was replaced is watched anew.
     fn cover(&mut self, paths: Vec<PathBuf>) {
-        let wanted: HashMap<_, _> = paths.into_iter().filter_map(|path| Stamp::of(&path).map(|stamp| (path, stamp))).collect();
+        let wanted: HashMap<_, _> =
+            paths.into_iter().filter_map(|path| Stamp::of(&path).map(|stamp| (path, stamp))).collect();
         self.watched.retain(|path, stamp| {
             let stays = wanted.get(path).is_some_and(|now| now.identity == stamp.identity);
             if !stays {
@@ -131,7 +133,9 @@ impl Subscription {
             if !self.watched.contains_key(&path) {
                 match self.watcher.watch(&path, RecursiveMode::NonRecursive) {
                     Ok(()) => drop(self.watched.insert(path, stamp)),
-                    Err(error) => tracing::debug!(%error, path = %path.display(), "no file events; the poll will notice edits"),
+                    Err(error) => {
+                        tracing::debug!(%error, path = %path.display(), "no file events; the poll will notice edits")
+                    }
                 }
             }
         }

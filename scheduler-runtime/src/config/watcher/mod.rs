@@ -48,7 +48,9 @@ impl Watcher {
         self.generation += 1;
         if self.worker.is_none() && !inputs.is_empty() {
             self.worker = Worker::spawn(self.poll_interval, self.uses_events, self.announcer.clone())
-                .inspect_err(|error| tracing::error!(%error, "cannot watch the configuration, so edits will not be noticed"))
+                .inspect_err(
+                    |error| tracing::error!(%error, "cannot watch the configuration, so edits will not be noticed"),
+                )
                 .ok();
         }
         self.send(Message::Watch(inputs.clone(), self.generation));

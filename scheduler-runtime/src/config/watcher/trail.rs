@@ -23,7 +23,8 @@ pub struct Trail {
 impl Trail {
     pub fn of(inputs: &Inputs) -> Self {
         let mut trail = Self::default();
-        for path in inputs.files.keys().cloned().chain(inputs.globs.keys().flat_map(|pattern| matching_files(pattern))) {
+        for path in inputs.files.keys().cloned().chain(inputs.globs.keys().flat_map(|pattern| matching_files(pattern)))
+        {
             let file = trail.follow(&path).filter(|real| real.is_file());
             trail.files.extend(file);
         }
@@ -80,7 +81,8 @@ impl Trail {
                 folders.iter_mut().for_each(|folder| folder.push(&*step));
                 continue;
             }
-            let real: Vec<_> = folders.iter().filter_map(|folder| self.follow(folder)).filter(|real| real.is_dir()).collect();
+            let real: Vec<_> =
+                folders.iter().filter_map(|folder| self.follow(folder)).filter(|real| real.is_dir()).collect();
             let below = |folder: &PathBuf| {
                 let pattern = format!("{}/{step}", Pattern::escape(&folder.to_string_lossy()));
                 glob::glob_with(&pattern, GLOB_OPTIONS).into_iter().flatten().flatten().filter(|path| path.is_dir())

@@ -49,10 +49,18 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn spawn(poll_interval: Duration, uses_events: bool, announcer: watch::Sender<Option<u64>>) -> io::Result<mpsc::Sender<Message>> {
+    pub fn spawn(
+        poll_interval: Duration,
+        uses_events: bool,
+        announcer: watch::Sender<Option<u64>>,
+    ) -> io::Result<mpsc::Sender<Message>> {
         let (sender, messages) = mpsc::channel();
         let events = uses_events.then(|| Events::new(&sender)).and_then(|events| {
-            events.inspect_err(|error| tracing::warn!(%error, "no file events, so edits take a few seconds to be noticed")).ok()
+            events
+                .inspect_err(
+                    |error| tracing::warn!(%error, "no file events, so edits take a few seconds to be noticed"),
+                )
+                .ok()
         });
         let worker = Self {
             poll_interval,
@@ -139,7 +147,9 @@ impl Worker {
                 }
             }
             earlier => {
-                let is_growing = earlier.as_ref().is_some_and(|change| now < change.stands_until && !has_lost_a_file(&self.watched, &change.content));
+                let is_growing = earlier.as_ref().is_some_and(|change| {
+                    now < change.stands_until && !has_lost_a_file(&self.watched, &change.content)
+                });
                 let is_in_doubt = !was_told || is_growing || has_lost_a_file(&self.watched, &content);
                 let stands_until = now + if is_in_doubt { LONG_QUIET } else { QUIET };
                 *earlier = Some(Change { content, stands_until, is_announced: false });
@@ -152,5 +162,7 @@ impl Worker {
 
 /// Whether a file has gone missing or empty, as it does for a moment in some ways of saving.
 fn has_lost_a_file(before: &Inputs, now: &Inputs) -> bool {
-    now.files.iter().any(|(path, content)| !matches!(content, Content::Digest(_)) && before.files.get(path) != Some(content))
+    now.files
+        .iter()
+        .any(|(path, content)| !matches!(content, Content::Digest(_)) && before.files.get(path) != Some(content))
 }
