@@ -1,11 +1,15 @@
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::json;
 use smol_str::SmolStr;
 
 use super::{FireId, HistoryEntry, Key, Moment, Outcome};
 
 /// Something that happened on this node, as listeners and the event stream see it.
+///
+/// In JSON it is one flat object: `event` holds its [kind](Self::kind), and the other fields are in camel case. A
+/// [`Recorded`](Self::Recorded) one has those of its entry of history.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the fields mean what they do in `HistoryEntry`")]
@@ -143,6 +147,39 @@ impl Event {
             | Self::TriggerFinalized { trigger, .. } => Some(trigger),
             _ => None,
         }
+    }
+}
+
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Tagged<T> {
+            event: EventKind,
+            #[serde(flatten)]
+            fields: T,
+        }
+        let event = self.kind();
+        let fields = match self {
+            Self::Recorded(entry) => return Tagged { event, fields: entry }.serialize(serializer),
+            Self::Reloaded(summary) => return Tagged { event, fields: summary }.serialize(serializer),
+            Self::JobStarted { job, trigger, scheduled_time, attempt, fire_id } => json!({
+                "job": job, "trigger": trigger, "scheduledTime": scheduled_time, "attempt": attempt, "fireId": fire_id
+            }),
+            Self::JobOverdue { job, last_success } => json!({ "job": job, "lastSuccess": last_success }),
+            Self::JobAdded { job } | Self::JobRemoved { job } => json!({ "job": job }),
+            Self::TriggerScheduled { job, trigger }
+            | Self::TriggerUnscheduled { job, trigger }
+            | Self::TriggerFinalized { job, trigger } => json!({ "job": job, "trigger": trigger }),
+            Self::ReloadFailed { error } | Self::StoreDown { error } => json!({ "error": error }),
+            Self::NodeDied { instance_id } => json!({ "instanceId": instance_id }),
+            Self::Lagged { missed } => json!({ "missed": missed }),
+            Self::SchedulerStarted
+            | Self::SchedulerStandby
+            | Self::SchedulerShuttingDown
+            | Self::SchedulerShutdown
+            | Self::StoreUp => json!({}),
+        };
+        Tagged { event, fields }.serialize(serializer)
     }
 }
 
