@@ -105,6 +105,7 @@ impl Beans {
             let indexes = [wanted.id, wanted.shared_id].into_iter().filter_map(|id| self.0.by_type.get(&id));
             indexes.flatten().map(|&index| &self.0.entries[index])
         };
+        let named = parameter.and_then(|name| self.declared(name)).filter(|entry| wanted.accepts(entry.kind));
         let mut all = candidates();
         match (all.next(), all.next()) {
             (Some(only), None) => Ok(only),
@@ -112,17 +113,15 @@ impl Beans {
                 "supply one with `.bean(value)` or `.bean_with(make)` on the builder, \
                  or declare one under `beans` if the type is marked `#[component(config)]`",
             )),
-            _ => {
-                candidates().find(|entry| parameter.is_some() && entry.name.as_deref() == parameter).ok_or_else(|| {
-                    let names = candidates().map(|entry| entry.name()).collect::<Vec<_>>().join("`, `");
-                    Error::invalid(format_args!("there are several beans of type `{wanted}`: `{names}`")).with_help(
-                        match parameter {
-                            Some(_) => "give the parameter the name of the one that it needs",
-                            None => "choose one by name, as with `targetObject`",
-                        },
-                    )
-                })
-            }
+            _ => named.ok_or_else(|| {
+                let names = candidates().map(|entry| entry.name()).collect::<Vec<_>>().join("`, `");
+                Error::invalid(format_args!("there are several beans of type `{wanted}`: `{names}`")).with_help(
+                    match parameter {
+                        Some(_) => "give the parameter the name of the one that it needs",
+                        None => "choose one by name, as with `targetObject`",
+                    },
+                )
+            }),
         }
     }
 

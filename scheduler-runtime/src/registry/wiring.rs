@@ -105,8 +105,8 @@ impl Beans {
         if failures.is_empty() { Ok(beans) } else { Err(failures) }
     }
 
-    /// The names and types of the beans that there would be, without values.
-    pub(super) fn outline(supplied: &SuppliedBeans, definitions: &[BeanDefinition]) -> Self {
+    /// The names and types of the beans that there would be, without values: enough to resolve targets against.
+    pub(crate) fn outline(supplied: &SuppliedBeans, definitions: &[BeanDefinition]) -> Self {
         Self::declare(supplied.entries(), definitions).0
     }
 

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use crate::config::{self, Context, Diagnostics, Location, Place, Refusal, Sources};
 use crate::engine::Wiring;
 use crate::model::{Key, Settings, Target};
-use crate::registry::{SuppliedBeans, Targets, check_beans};
+use crate::registry::{Beans, SuppliedBeans, Targets, check_beans};
 use crate::rules::{Env, revision};
 use crate::{Error, Result};
 
@@ -59,7 +59,13 @@ fn missing_targets<'a>(
 pub(crate) fn check(context: &Context, targets: &Targets, supplied: &SuppliedBeans) -> Result<()> {
     let bad_beans = check_beans(supplied, &context.beans);
     let beans = bad_beans.iter().map(|(name, error)| (Place::Bean(name), error.clone()));
-    refuse(context, beans.chain(missing_targets(context, |target| targets.check(target, supplied, &context.beans))))
+    let outline = Beans::outline(supplied, &context.beans);
+    let find = |target: &Target| match target {
+        // The bean's own error says it all.
+        Target::Method(method) if bad_beans.iter().any(|(name, _)| *name == method.object) => Ok(()),
+        _ => targets.resolve(target, &outline).map(drop),
+    };
+    refuse(context, beans.chain(missing_targets(context, find)))
 }
 
 /// A configuration that this node can run.
