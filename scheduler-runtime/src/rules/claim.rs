@@ -1,7 +1,6 @@
 //! What becomes of a row that is due: it runs, waits, is skipped, or has misfired.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use hashbrown::HashMap;
 use smol_str::SmolStr;
@@ -13,9 +12,6 @@ use crate::model::stored::{
     Fence, Fire, Gate, Incarnation, Interrupt, JobRecord, Limits, Progress, Role, Run, TriggerRecord, TriggerWrite,
 };
 use crate::model::{Calendar, Concurrency, Event, Moment, Outcome, Reason, Schedule, Sparse, WhenBusy};
-
-/// How long a row is put off when this node cannot work out its schedule.
-const UNREADABLE_PAUSE: Duration = Duration::from_secs(60);
 
 /// One node's claim of some due rows, at one instant.
 pub(crate) struct Claim<'a> {
@@ -68,7 +64,8 @@ impl Claim<'_> {
                     }
                     Err(error) => {
                         tracing::error!(trigger = %row.trigger.key, %error, "this node cannot work out the schedule");
-                        row.progress.due = Some(self.now + UNREADABLE_PAUSE);
+                        // Out of the way until the next sweep, with its progress untouched.
+                        row.state.parked = Some(Gate::Trigger(row.trigger.key.clone(), row.state.node));
                         self.effects.changes.triggers.push(TriggerWrite::Advance(row));
                         return None;
                     }

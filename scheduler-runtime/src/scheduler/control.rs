@@ -78,6 +78,7 @@ impl Scheduler {
                         .map_err(|error| error.context(format_args!("trigger `{}`", trigger.key)))?;
                 }
                 Edit::PutCalendar { name, calendar } => {
+                    validate::name("the calendar's name", name)?;
                     validate::calendar(calendar).map_err(|error| error.context(format_args!("calendar `{name}`")))?;
                 }
                 Edit::RunNow { data, .. } => validate::job_data(data)?,

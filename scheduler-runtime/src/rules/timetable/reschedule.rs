@@ -1,9 +1,8 @@
 //! Where a trigger stands after an edit.
 
-use super::wall::Millis;
 use super::{Timetable, with_used};
 use crate::model::stored::Progress;
-use crate::model::{At, Moment, Schedule, Trigger, Zone};
+use crate::model::{Moment, Schedule, Trigger, Zone};
 
 /// Whether an edit from `a` to `b` leaves the next fire where it is.
 ///
@@ -41,7 +40,7 @@ impl Timetable<'_> {
         if self.stated_start().is_some() || self.options.initial_delay.is_some_and(|delay| !delay.is_zero()) {
             self.join_at(fresh(self.origin(now)), from)
         } else {
-            self.seek(fresh(self.origin_after_change(now, from)), from)
+            self.seek(fresh(self.origin_after_change(now)), from)
         }
     }
 
@@ -57,10 +56,9 @@ impl Timetable<'_> {
     }
 
     /// Where a changed schedule with no start begins. From `now`, an interval would spend a slot on the change itself.
-    fn origin_after_change(&self, now: Moment, from: Millis) -> Moment {
+    fn origin_after_change(&self, now: Moment) -> Moment {
         match self.trigger.schedule {
             Schedule::FixedRate(step) | Schedule::FixedDelay(step) => now + step,
-            Schedule::At(At::Now) => Moment::from_millis(from),
             _ => now,
         }
     }

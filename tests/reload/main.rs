@@ -1,0 +1,7 @@
+//! Hot reload, through real files. The schedule runs on the test clock; only noticing a save takes real time.
+
+mod declarations;
+mod fixture;
+mod revisions;
+mod saving;
+mod timing;
