@@ -62,15 +62,13 @@ fn error_with_help(span: Span, message: impl std::fmt::Display, help: impl std::
 
 /// Every value, or else every error.
 fn all<T>(results: impl IntoIterator<Item = syn::Result<T>>) -> syn::Result<Vec<T>> {
-    results.into_iter().fold(Ok(Vec::new()), |so_far, result| match (so_far, result) {
-        (Ok(mut values), Ok(value)) => {
-            values.push(value);
-            Ok(values)
+    let (mut values, mut errors) = (Vec::new(), None::<syn::Error>);
+    for result in results {
+        match (result, &mut errors) {
+            (Ok(value), _) => values.push(value),
+            (Err(error), Some(earlier)) => earlier.combine(error),
+            (Err(error), None) => errors = Some(error),
         }
-        (Err(mut errors), Err(error)) => {
-            errors.combine(error);
-            Err(errors)
-        }
-        (Err(error), _) | (_, Err(error)) => Err(error),
-    })
+    }
+    errors.map_or(Ok(values), Err)
 }

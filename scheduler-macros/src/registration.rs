@@ -110,7 +110,7 @@ fn call(invocation: &TokenStream, is_async: bool, span: Span, returned: Option<S
         },
     };
     if is_async {
-        quote_spanned!(span=> __p::Call::Async(|#context| ::std::boxed::Box::pin(async move { #body })))
+        quote_spanned!(span=> __p::Call::Async(|#context| __p::boxed(async move { #body })))
     } else {
         quote_spanned!(span=> __p::Call::Blocking(|#context| { #body }))
     }

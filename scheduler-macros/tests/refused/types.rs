@@ -10,9 +10,9 @@ async fn not_a_result() -> u32 {
 
 #[job]
 async fn not_send() {
-    let shared = std::rc::Rc::new(1);
+    let pointer: *const u8 = &1;
     async {}.await;
-    drop(shared);
+    println!("{pointer:?}");
 }
 
 fn main() {}

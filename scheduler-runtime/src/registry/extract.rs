@@ -52,12 +52,14 @@ pub trait FromContext: Sized {
     fn from_context(context: &JobContext, parameter: Option<&str>) -> Result<Self>;
 }
 
+#[diagnostic::do_not_recommend]
 impl FromContext for JobContext {
     fn from_context(context: &JobContext, _: Option<&str>) -> Result<Self> {
         Ok(context.clone())
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned> FromContext for Data<T> {
     const NEED: Need = Need::data::<T>();
 
@@ -66,6 +68,7 @@ impl<T: DeserializeOwned> FromContext for Data<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: ?Sized + Send + Sync + 'static> FromContext for Bean<T> {
     const NEED: Need = Need::Bean(BeanType::of::<T>(), None);
 

@@ -37,7 +37,7 @@ pub mod __private {
     pub use super::annotation::{ANNOTATIONS, Annotation};
     pub use super::extract::{Need, extract, job_value, receiver};
     pub use super::outcome::{ByChain, ByDebug, ByDisplay, BySendChain, probe, split};
-    pub use super::registration::{Call, Kind, Registration, TARGETS};
+    pub use super::registration::{Call, Kind, Registration, TARGETS, boxed};
     pub use super::wiring::BeanClass;
 }
 

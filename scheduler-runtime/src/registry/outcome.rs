@@ -20,6 +20,7 @@ pub trait Returned {
     fn into_result(self) -> Result<(), Self::Error>;
 }
 
+#[diagnostic::do_not_recommend]
 impl Returned for () {
     type Error = Infallible;
 
@@ -28,6 +29,7 @@ impl Returned for () {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T, E> Returned for Result<T, E> {
     type Error = E;
 

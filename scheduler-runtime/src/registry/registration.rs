@@ -41,6 +41,11 @@ pub enum Call {
     Blocking(fn(JobContext) -> Result<(), String>),
 }
 
+/// `Box::pin`, with a plainer error for a future that is not `Send`.
+pub fn boxed<F: Future + Send + 'static>(run: F) -> BoxFuture<'static, F::Output> {
+    Box::pin(run)
+}
+
 /// Every annotated target of every linked crate.
 #[linkme::distributed_slice]
 pub static TARGETS: [Registration];

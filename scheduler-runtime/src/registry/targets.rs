@@ -58,16 +58,6 @@ impl Targets {
         }
     }
 
-    /// Whether `target` would resolve, found without building any bean.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`Self::resolve`].
-    pub fn check(&self, target: &Target, supplied: &SuppliedBeans, definitions: &[BeanDefinition]) -> Result<()> {
-        let beans = if target.is_external() { Beans::default() } else { Beans::outline(supplied, definitions) };
-        self.resolve(target, &beans).map(drop)
-    }
-
     /// Whether `data` fits the target's `Data<T>` or its `Job` class. A target that is not found has neither.
     ///
     /// # Errors
