@@ -195,8 +195,17 @@ impl Claimer {
         let flights: Vec<_> = launches.into_iter().map(take_off).collect();
         engine.flights.lock().extend(flights.iter().map(|(flight, _)| (flight.run.fence, flight.clone())));
         let pooled = flights.iter().filter(|(flight, _)| flight.pooled).count();
-        for (flight, invoker) in flights {
-            engine.clock.spawn(&engine.runtime, flight::fly(flight, invoker));
+        let (many, clock, runtime) = (flights.len() >= MEMORY_BATCH, engine.clock.clone(), engine.runtime.clone());
+        let spawn_all = move || {
+            for (flight, invoker) in flights {
+                clock.spawn(&runtime, flight::fly(flight, invoker));
+            }
+        };
+        // With a backlog, another thread spawns these while this one claims the next.
+        if many {
+            engine.clock.spawn(&engine.runtime, async { spawn_all() });
+        } else {
+            spawn_all();
         }
         pooled
     }

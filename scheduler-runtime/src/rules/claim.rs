@@ -103,7 +103,8 @@ impl Claim<'_> {
         if matches!((&row.trigger.schedule, &row.state.role), (Schedule::FixedDelay(_), Role::Schedule)) {
             row.state.awaiting = Some(run.fire.id);
         }
-        self.move_on(row, advanced, missed);
+        // The job has a run now, and its completion collects it.
+        self.write(row, advanced, missed);
     }
 
     /// The store has refused the bid's run at `gate`. Returns whether the oldest run there should make way.
@@ -146,7 +147,16 @@ impl Claim<'_> {
         }
     }
 
-    fn move_on(&mut self, mut row: TriggerRecord, progress: Progress, missed: Option<Slots>) {
+    /// Moves a row on without a run.
+    fn move_on(&mut self, row: TriggerRecord, progress: Progress, missed: Option<Slots>) {
+        let job = row.trigger.job.clone();
+        if self.write(row, progress, missed) {
+            self.effects.changes.collect.push(job);
+        }
+    }
+
+    /// Returns whether the row was spent, and so is deleted.
+    fn write(&mut self, mut row: TriggerRecord, progress: Progress, missed: Option<Slots>) -> bool {
         if let Some(slots) = missed {
             let reason = row.state.waited.unwrap_or(Reason::Misfired);
             self.effects.record_unrun(&row, slots, Outcome::Missed, reason, self.env, self.now);
@@ -160,12 +170,10 @@ impl Claim<'_> {
         if row.is_finished() {
             self.effects.announce_finalized(&row);
         }
-        if is_spent(&row) {
-            self.effects.changes.collect.push(row.trigger.job.clone());
-            self.effects.changes.triggers.push(TriggerWrite::Delete(row.id()));
-        } else {
-            self.effects.changes.triggers.push(TriggerWrite::Advance(row));
-        }
+        let spent = is_spent(&row);
+        let write = if spent { TriggerWrite::Delete(row.id()) } else { TriggerWrite::Advance(row) };
+        self.effects.changes.triggers.push(write);
+        spent
     }
 
     fn report_overdue(&mut self, mut row: TriggerRecord, job: &JobRecord) {
