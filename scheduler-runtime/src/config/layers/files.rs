@@ -203,7 +203,7 @@ impl Files<'_> {
             return self.report.is_partial = true;
         };
         for (pattern, span) in imports {
-            if !pattern.contains(['*', '?', '[']) {
+            if !pattern.contains(['*', '?']) {
                 self.add_file(&folder.join(pattern), span);
                 continue;
             }
