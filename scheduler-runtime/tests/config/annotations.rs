@@ -46,6 +46,11 @@ fn unsetting_a_job_takes_its_annotated_triggers_along() {
 }
 
 #[test]
+fn a_misspelt_override_is_told_the_annotated_name() {
+    assert_mentions(&annotated("jobDetails: { hartbeat: { fixedRate: 1s } }").errors(), "override `heartbeat`?");
+}
+
+#[test]
 fn a_bad_value_behind_an_annotation_points_at_it() {
     assert_mentions(&annotated("{}").env("BEAT_CRON", "0 0 25 * * ?").errors(), &format!("{}:10:1", file!()));
 }

@@ -22,7 +22,7 @@ fn told_of_job(mistakes: &[(&str, &str)]) -> String {
 
 #[test]
 fn yaml_syntax() {
-    insta::assert_snapshot!(told(
+    let errors = told(
         MAIN,
         &[
             ("unquoted */5", "jobDetails:\n  a:\n    shell: x\n    cron: */5 * * * * # often\n"),
@@ -49,12 +49,13 @@ fn yaml_syntax() {
             ("empty file", "# nothing yet\n"),
             ("merge conflict", "jobDetails:\n<<<<<<< HEAD\n  a: { shell: x }\n=======\n"),
         ]
-    ));
+    );
+    insta::assert_snapshot!(errors);
 }
 
 #[test]
 fn yaml_keys() {
-    insta::assert_snapshot!(told(
+    let errors = told(
         MAIN,
         &[
             ("misspelt key", "jobDetails:\n  a:\n    comand: [x]\n"),
@@ -82,12 +83,13 @@ fn yaml_keys() {
             ("hasty timeout", "scheduler:\n  jobStore: { clusterCheckinInterval: 10s, clusterTimeout: 15s }\n"),
             ("property that uses itself", "properties: { a: '${b}', b: '${a}' }\nscheduler:\n  application: ${a}\n"),
         ]
-    ));
+    );
+    insta::assert_snapshot!(errors);
 }
 
 #[test]
 fn yaml_values() {
-    insta::assert_snapshot!(told_of_job(&[
+    let errors = told_of_job(&[
         ("hour out of range", "cron: \"0 0 24 * * ?\""),
         ("ambiguous weekday", "cron: 0 0 9 * * 1"),
         ("unknown zone", "cron: '@daily'\nzone: Europe/Berln"),
@@ -110,12 +112,13 @@ fn yaml_values() {
         ("open placeholder", "timeout: ${LIMIT"),
         ("home folder", "workingDirectory: ~/backups"),
         ("all in one pass", "cron: */5 * * * *\ntimout: 5s\nzone: Mars\ndescription: a: b\nscope: everywhere"),
-    ]));
+    ]);
+    insta::assert_snapshot!(errors);
 }
 
 #[test]
 fn toml() {
-    insta::assert_snapshot!(told(
+    let errors = told(
         "applicationContext.toml",
         &[
             ("unquoted text", "[jobDetails.a]\nshell = 'x'\nfixedRate = 30s\ncron = */5 * * * *\n"),
@@ -128,12 +131,13 @@ fn toml() {
             ("null", "[jobDetails]\na = null\n"),
             ("keys and values", "[jobDetails.a]\nshel = 'x'\ncron = '0 61 * * * ?'\ntimeout = 30\n"),
         ]
-    ));
+    );
+    insta::assert_snapshot!(errors);
 }
 
 #[test]
 fn properties() {
-    insta::assert_snapshot!(told(
+    let errors = told(
         "quartz.properties",
         &[
             ("misspelt key", "org.quartz.threadPool.threadCont = 5\n"),
@@ -147,7 +151,8 @@ fn properties() {
             ("XML jobs", "org.quartz.plugin.jobs.class = org.quartz.plugins.xml.XMLSchedulingDataProcessorPlugin\n"),
             ("RMI", "org.quartz.scheduler.rmi.export = true\n"),
         ]
-    ));
+    );
+    insta::assert_snapshot!(errors);
 }
 
 #[test]

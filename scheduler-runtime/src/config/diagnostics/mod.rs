@@ -2,10 +2,12 @@
 
 mod diagnostic;
 mod locations;
+mod redact;
 mod report;
 mod source;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Location, Severity};
 pub use locations::{Locations, Place};
 pub(super) use report::{Problem, Report};
-pub(super) use source::{Source, is_secret_name, line_around};
+pub(super) use redact::is_secret_name;
+pub(super) use source::{Source, line_around};

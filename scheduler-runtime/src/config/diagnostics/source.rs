@@ -8,6 +8,7 @@ use smol_str::SmolStr;
 
 use super::Location;
 use super::diagnostic::Excerpt;
+use super::redact::secret_values;
 use crate::Secrets;
 use crate::secrets::MASK;
 
@@ -87,47 +88,3 @@ fn window(text: &str, at: usize, reach: usize) -> Range<usize> {
     text[from..at].rfind('\n').map_or(from, |end| from + end + 1)..text[at..to].find('\n').map_or(to, |end| at + end)
 }
 
-/// Whether a key or a variable is named like one that holds a secret.
-pub fn is_secret_name(name: &str) -> bool {
-    const WORDS: [&str; 8] = ["passw", "pwd", "secret", "token", "apikey", "privatekey", "authorization", "credential"];
-    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
-    WORDS.iter().any(|word| name.contains(word))
-}
-
-/// The values of keys with secret names. This goes by the line's looks, because a file that does not parse has
-/// told us none of its secrets.
-fn secret_values(line: &str) -> Vec<Range<usize>> {
-    let is_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let mut values = Vec::new();
-    let mut at = 0;
-    while let Some(skipped) = line[at..].find(is_name) {
-        let start = at + skipped;
-        at = line[start..].find(|c| !is_name(c)).map_or(line.len(), |length| start + length);
-        if !is_secret_name(&line[start..at]) {
-            continue;
-        }
-        let after = line[at..].trim_start_matches(['"', '\'', ']']).trim_start();
-        let is_bare_property = line[start..at].starts_with("org.");
-        let Some(value) = after.strip_prefix([':', '=']).or(is_bare_property.then_some(after)) else { continue };
-        let value = value.trim_start();
-        let in_brackets = line[..start].contains(['{', '[']) && !line[..start].contains('=');
-        let length = match value.chars().next() {
-            Some(quote @ ('"' | '\'')) if !value.contains('\\') => {
-                let closed = value[1..].find(quote).map(|inner| inner + 2);
-                closed.filter(|&end| !value[end..].starts_with(|c: char| c == quote || c.is_alphanumeric()))
-            }
-            _ if in_brackets => value.find(", ").or_else(|| value.rfind(" }")),
-            _ => None,
-        };
-        let written = &value[..length.unwrap_or(value.len())];
-        let bare = written.trim_matches(['"', '\'']);
-        let is_placeholder =
-            bare.starts_with("${") && bare.ends_with('}') && !bare.trim_end_matches(":}").contains(':');
-        if !bare.is_empty() && !is_placeholder {
-            let start = line.len() - value.len();
-            at = start + written.len();
-            values.push(start..at);
-        }
-    }
-    values
-}

@@ -35,6 +35,9 @@ pub fn hint(record: &Record, written: &str) -> Option<(String, Option<&'static s
         }
         "job" | "trigger" if is(&["name", "group"]) => "the entry's own key says both, as `group/name`".into(),
         "job" | "apiJob" | "trigger" if is(&["disabled"]) => "write `enabled: false`".into(),
+        _ if record.id != ROOT.id && home(record, written, 2).is_none() && ROOT.bind(written).is_some() => {
+            "it belongs at the top level: not indented, and in TOML above the first [table]".into()
+        }
         _ => format!("it belongs under `{}`", home(record, written, 2).or_else(|| home(&ROOT, written, 3))?),
     };
     Some((help, None))
@@ -51,9 +54,9 @@ fn home(record: &Record, written: &str, depth: usize) -> Option<String> {
             _ => None,
         })
     };
-    // Jobs come before calendars, with which they share `cron`.
-    let direct =
-        children().filter(|(_, child)| child.bind(written).is_some()).min_by_key(|(_, child)| child.id != "job");
+    // Where several have the key, the scheduler's is the likeliest to be meant, then a job's.
+    let likelihood = |child: &Record| (child.id != "scheduler", child.id != "job");
+    let direct = children().filter(|(_, child)| child.bind(written).is_some()).min_by_key(|(_, child)| likelihood(child));
     let deeper = || children().find_map(|(path, child)| Some(format!("{path}.{}", home(child, written, depth - 1)?)));
     direct.map(|(path, _)| path).or_else(deeper)
 }

@@ -247,7 +247,8 @@ pub fn properties_layer(text: &str, source: u32, budget: &mut Budget, problems: 
             problems.push(problem.help("write a plain backslash twice"));
             Node::broken(span)
         } else {
-            Node::scalar(span, property.value, Style::Text)
+            let style = if property.value.is_empty() { Style::Text } else { Style::Plain };
+            Node::scalar(span, property.value, style)
         };
         entries.push(Entry::new(property.key, key_span, node));
     }

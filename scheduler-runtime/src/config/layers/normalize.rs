@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::config::diagnostics::{Problem, Report};
-use crate::config::keys::{self, Field, ROOT, Record, Shape, is_trigger_key, one_of};
+use crate::config::keys::{self, Field, JOB, ROOT, Record, Shape, is_trigger_key, one_of};
 use crate::config::syntax::{Entry, Node, Span, Style, Value, Written};
 use crate::model::Key;
 
@@ -93,6 +93,9 @@ fn is_map(shape: Shape) -> bool {
 
 fn not_a_map(node: &Node, shape: Shape, name: &str) -> Problem {
     let (what, help) = match shape {
+        Shape::Record(record) if record.bind(name).is_some() => {
+            (record.what.to_owned(), format!("`{name}` is read as its name: indent it further than the name above"))
+        }
         Shape::Record(record) => (record.what.to_owned(), format!("write it like {}", record.example)),
         Shape::Named(Shape::Record(record)) | Shape::Keyed(Shape::Record(record)) => {
             (format!("`{name}`"), format!("put each entry under its own name, as in `nightly: {}`", record.example))
@@ -175,12 +178,17 @@ fn unknown_key(entry: &Entry, record: &Record, report: &mut Report) -> Option<&'
         (SPACE_AFTER_COLON.into(), entry.key.split(':').next().and_then(|key| record.bind(key)).map(|field| field.name))
     } else if entry.node.is_blank() && entry.key.contains(' ') {
         ("inside braces a comma ends a value: put the whole value in quotes".into(), None)
+    } else if record.id == JOB.id && entry.node.entries().iter().any(|inner| JOB.bind(&inner.key).is_some()) {
+        ("if this is a job, line it up with the others; in TOML, put a name that contains a dot in quotes".into(), None)
     } else {
         keys::hint(record, &entry.key)
             .or_else(nearest)
             .unwrap_or_else(|| (format!("expected {}", one_of(record.fields().map(|field| field.name))), None))
     };
-    report.error(Problem::new(entry.span, format!("{} has no key `{}`", record.what, entry.key)).help(help));
+    // What follows a colon is a value, and may be a secret.
+    let key = entry.key.split([':', '=']).next().unwrap_or_default();
+    let more = if key.len() < entry.key.len() { ":…" } else { "" };
+    report.error(Problem::new(entry.span, format!("{} has no key `{key}{more}`", record.what)).help(help));
     meant
 }
 

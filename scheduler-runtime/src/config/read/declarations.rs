@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::calendar::Index;
 use super::{Item, Reader};
 use crate::config::diagnostics::Problem;
-use crate::config::keys::{SCHEDULES, Shape, TRIGGER, one_of};
+use crate::config::keys::{SCHEDULES, Shape, TARGETS, TRIGGER, one_of};
 use crate::config::syntax::{Entry, Node, Span, Written};
 use crate::model::{Declarations, Declared, Key, Owner, Trigger};
 use crate::rules::validate;
@@ -34,7 +34,7 @@ impl Reader<'_> {
                 .collect(),
             jobs: (root.each("jobDetails"))
                 .filter_map(|item| {
-                    let job = self.job(item)?;
+                    let job = if self.is_misspelt_override(item, &jobs) { None } else { self.job(item) }?;
                     Some((job.key.clone(), self.declared(job, item.key_span, &mut owners)))
                 })
                 .collect(),
@@ -55,6 +55,20 @@ impl Reader<'_> {
             Arc::new(Owner { application: owners.application.clone(), source })
         });
         Declared { value: Arc::new(value), owner: Arc::clone(owner) }
+    }
+
+    /// Reports an entry without a target whose name is close to that of an annotated job.
+    fn is_misspelt_override(&mut self, job: Item<'_>, jobs: &Index<'_>) -> bool {
+        if !job.node.is_map() || TARGETS.iter().any(|key| job.node.get(key).is_some()) || !self.report.can_search(jobs.len()) {
+            return false;
+        }
+        let is_annotated = |other: &&Item<'_>| self.report.source(other.key_span).is_some_and(|source| source.attribute.is_some());
+        let mut annotated: Vec<_> = jobs.values().filter(is_annotated).map(|other| other.key).collect();
+        annotated.sort_unstable();
+        let Some(meant) = self.report.suggest(job.key, annotated) else { return false };
+        let problem = Problem::new(job.key_span, format!("the job `{}` has no target", job.key));
+        self.report.error(problem.help(format!("did you mean to override `{meant}`?")));
+        true
     }
 
     /// Whether the trigger keys on a job declare a trigger. They do not once their schedule has been unset.

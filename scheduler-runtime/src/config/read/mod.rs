@@ -130,11 +130,13 @@ impl<'a> Reader<'a> {
             Some(item) => read(self, item),
             None if of.node.is_broken() => None,
             None => {
-                let about = of.record().and_then(|record| record.field(key)).map_or("", |field| field.about);
-                self.lack(
-                    Problem::new(of.key_span, format!("`{}` has no `{key}`", of.key))
-                        .help(format!("add `{key}`. {about}")),
-                )
+                let record = of.record()?;
+                let help = if record.example.contains(&format!(" {key}: ")) {
+                    format!("add it, as in {}", record.example)
+                } else {
+                    format!("add it ({})", record.field(key)?.about.trim_end_matches('.'))
+                };
+                self.lack(Problem::new(of.key_span, format!("`{}` has no `{key}`", of.key)).help(help))
             }
         }
     }

@@ -32,7 +32,12 @@ pub fn explain(error: &ScanError, text: &str, source: u32) -> Mistake {
         return Mistake { problem, value: balanced.then_some(value) };
     }
 
+    let above = &text[line_around(text, line.start.saturating_sub(1))];
     let (message, help) = match error.kind() {
+        _ if text[line.clone()].starts_with("<<<<<<<") => ("this is a merge conflict".into(), "resolve it"),
+        _ if line.start > 0 && above.matches(['[', '{']).count() > above.matches([']', '}']).count() && above.contains(": ") && !above.trim_end().ends_with(['[', '{', ',']) => {
+            ("the line above leaves a bracket open".into(), "close it")
+        }
         ErrorKind::RecursionLimitExceeded => return Mistake { problem: too_deep(here), value: None },
         ErrorKind::UnknownAnchor => (
             "this alias names no anchor".into(),
@@ -95,6 +100,9 @@ fn misquoted(
         }
         ('"' | '\'', ErrorKind::InvalidTrailingDoubleQuotedScalar | ErrorKind::InvalidTrailingSingleQuotedScalar) => {
             "text follows the closing quote".into()
+        }
+        ('[' | '{', _) if !written.ends_with([']', '}', ',']) && text[value.start..at].trim_end().ends_with([']', '}']) => {
+            format!("a value that begins with `{first}` ends at its closing bracket")
         }
         ('[' | '{', _) => {
             let (start, message) = if text[at..].starts_with(['*', '@']) {
