@@ -31,7 +31,8 @@ fn annotations_declare_jobs_and_triggers() {
 
 #[test]
 fn the_file_overrides_only_what_it_names() {
-    let context = annotated("jobDetails: { heartbeat: { fixedRate: 30s } }\ntriggers: { evening: { enabled: false } }").load();
+    let context =
+        annotated("jobDetails: { heartbeat: { fixedRate: 30s } }\ntriggers: { evening: { enabled: false } }").load();
     assert_eq!(job(&context, "heartbeat"), json!({ "targetMethod": "heartbeat", "timeout": "1m" }));
     assert_eq!(trigger(&context, "heartbeat"), json!({ "fixedRate": "30s", "zone": "Asia/Tokyo" }));
     assert_eq!(trigger(&context, "evening")["enabled"], false);

@@ -23,7 +23,8 @@ fn every_setting_is_read() {
     (expected.max_concurrent_jobs, expected.thread_count) = (100, 8);
     let store = &mut expected.job_store;
     (store.url, store.table_prefix) = ("postgres://app@db/jobs".into(), "shop_".into());
-    (store.misfire_threshold, store.cluster_checkin_interval, store.cluster_timeout) = (seconds(5), seconds(2), seconds(20));
+    (store.misfire_threshold, store.cluster_checkin_interval, store.cluster_timeout) =
+        (seconds(5), seconds(2), seconds(20));
     let history = &mut expected.history;
     (history.keep, history.retention, history.runs_per_trigger) = (Keep::Failures, seconds(7 * 86_400), 50);
     expected.group_limits = [("reports".into(), 2)].into();
@@ -56,7 +57,9 @@ fn toml_says_the_same() {
 
 #[test]
 fn the_way_of_saving_makes_no_difference() {
-    for (name, text) in [(MAIN, YAML), ("a.TOML", TOML), ("quartz.properties", "org.quartz.scheduler.instanceName=Büro\n")] {
+    for (name, text) in
+        [(MAIN, YAML), ("a.TOML", TOML), ("quartz.properties", "org.quartz.scheduler.instanceName=Büro\n")]
+    {
         let folder = Folder::new(&[(name, text)]);
         let expected = meaning(&folder.load());
         let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
@@ -146,7 +149,10 @@ jobDetails:
   a: { <<: [*slow, *quick], targetMethod: a, whenBusy: replace }
 ...",
     );
-    assert_eq!(job(&context, "a"), json!({ "targetMethod": "a", "timeout": "1h", "whenBusy": "replace", "scope": "node" }));
+    assert_eq!(
+        job(&context, "a"),
+        json!({ "targetMethod": "a", "timeout": "1h", "whenBusy": "replace", "scope": "node" })
+    );
 }
 
 #[test]

@@ -10,9 +10,54 @@ use crate::support::{Folder, MAIN};
 use crate::{formats, quartz};
 
 const PIECES: &[&str] = &[
-    "${", "}", "$${", ":", ": ", "=", "\\", "\\u", "\\ud83d", "\\\n", "\n", "\r", "\t", " ", "  ", "\"", "'", "#", "[", "]", "{", ",",
-    "*", "&a ", "*a", "<<: ", "- ", "? ", "!", "|", "---\n", ".", "/", "null", "-1", "0", "99999999999999999999", "é", "😀", "\u{feff}",
-    "\u{85}", "\u{2028}", "://", "@", "token", "password=", "${a}", "DEFAULT/",
+    "${",
+    "}",
+    "$${",
+    ":",
+    ": ",
+    "=",
+    "\\",
+    "\\u",
+    "\\ud83d",
+    "\\\n",
+    "\n",
+    "\r",
+    "\t",
+    " ",
+    "  ",
+    "\"",
+    "'",
+    "#",
+    "[",
+    "]",
+    "{",
+    ",",
+    "*",
+    "&a ",
+    "*a",
+    "<<: ",
+    "- ",
+    "? ",
+    "!",
+    "|",
+    "---\n",
+    ".",
+    "/",
+    "null",
+    "-1",
+    "0",
+    "99999999999999999999",
+    "é",
+    "😀",
+    "\u{feff}",
+    "\u{85}",
+    "\u{2028}",
+    "://",
+    "@",
+    "token",
+    "password=",
+    "${a}",
+    "DEFAULT/",
 ];
 
 fn mutations(seed_text: &str) -> impl Iterator<Item = Vec<u8>> {
@@ -78,7 +123,10 @@ fn properties() {
 #[test]
 fn placeholders_and_overrides() {
     let mut folder = Folder::yaml("properties: { a: '${b:x}', b: '${c:${a}}', c: é }").env("D", "${a}");
-    for seed in ["scheduler.context.a=${a} $${b} ${${c:d}:{x}} ${D} ${e:f://g:h@i}", "jobDetails[g/a.b]={command: [a, '${a}'], at: now}"] {
+    for seed in [
+        "scheduler.context.a=${a} $${b} ${${c:d}:{x}} ${D} ${e:f://g:h@i}",
+        "jobDetails[g/a.b]={command: [a, '${a}'], at: now}",
+    ] {
         for bytes in mutations(seed) {
             folder.sources.overrides = Vec::from_iter(parse_override(&String::from_utf8_lossy(&bytes)));
             check(&folder, &bytes);

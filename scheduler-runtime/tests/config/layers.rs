@@ -29,7 +29,13 @@ fn each_layer_wins_over_those_before_it_and_is_remembered() {
     let expected = json!({ "a": "quartz", "b": "second", "c": "file", "d": "profile", "e": "override" });
     assert_eq!(json!(context.settings.context), expected);
     let place = |key| folder.relative(context.locations.of_field(Place::Settings, &format!("context.{key}")).unwrap());
-    let places = ["quartz.properties:1:26", "jobs.d/2.toml:2:5", "applicationContext.yaml:2:25", "applicationContext-prod.yml:1:25", "--set:1:21"];
+    let places = [
+        "quartz.properties:1:26",
+        "jobs.d/2.toml:2:5",
+        "applicationContext.yaml:2:25",
+        "applicationContext-prod.yml:1:25",
+        "--set:1:21",
+    ];
     assert_eq!(["a", "b", "c", "d", "e"].map(place), places);
 }
 
@@ -40,7 +46,10 @@ fn maps_merge_lists_replace_and_null_unsets() {
         "jobDetails: { a: { timeout: null, jobData: { list: [3], map: { y: 2 }, gone: ~ } } }",
     )
     .load();
-    assert_eq!(job(&context, "a"), json!({ "targetMethod": "a", "jobData": { "list": [3], "map": { "x": 1, "y": 2 } } }));
+    assert_eq!(
+        job(&context, "a"),
+        json!({ "targetMethod": "a", "jobData": { "list": [3], "map": { "x": 1, "y": 2 } } })
+    );
 }
 
 #[test]
@@ -71,7 +80,9 @@ calendars: { days: { kind: weekly, daysOfWeek: SUN } }";
 #[test]
 fn a_jobs_own_trigger_follows_the_job() {
     let base = "jobDetails: { a: { targetMethod: a, cron: '@daily', zone: UTC } }";
-    for unsetting in ["jobDetails: { a: null }", "jobDetails: null", "jobDetails: { a: { cron: null } }", "triggers: { a: null }"] {
+    for unsetting in
+        ["jobDetails: { a: null }", "jobDetails: null", "jobDetails: { a: { cron: null } }", "triggers: { a: null }"]
+    {
         assert_eq!(trigger_keys(&with_profile(base, unsetting).load()), [""; 0], "{unsetting}");
     }
     let declared_afresh = with_profile(base, "jobDetails: { a: null }").set("jobDetails.a.targetMethod=b").load();
@@ -116,7 +127,8 @@ fn paths_start_at_the_file_that_says_them() {
     ]);
     let context = folder.load();
     assert_eq!(context.settings.job_store.url, format!("sqlite:{}?mode=rwc", folder.path("data/jobs.db").display()));
-    let expected = json!({ "shell": "x", "envFile": folder.path("a [1]/a.env"), "workingDirectory": folder.path("a [1]") });
+    let expected =
+        json!({ "shell": "x", "envFile": folder.path("a [1]/a.env"), "workingDirectory": folder.path("a [1]") });
     assert_eq!(job(&context, "a"), expected);
     assert_eq!(job(&context, "b")["workingDirectory"], json!(folder.path("a [1]/more/work")));
     assert_eq!(folder.relative(&context.declarations.jobs[&Key::from("b")].owner.source), "a [1]/more/b.yaml");

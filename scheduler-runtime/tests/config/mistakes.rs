@@ -7,7 +7,10 @@ fn told(file: &str, mistakes: &[(&str, &str)]) -> String {
     let tell = |(name, text): &(&str, &str)| {
         let folder = Folder::new(&[(file, text)]);
         let diagnostics = folder.try_load().expect_err(name).diagnostics;
-        assert!(diagnostics.iter().all(|error| error.location.is_some() && error.help.is_some()), "{name}: {diagnostics}");
+        assert!(
+            diagnostics.iter().all(|error| error.location.is_some() && error.help.is_some()),
+            "{name}: {diagnostics}"
+        );
         format!("===== {name}\n{}\n", folder.relative(diagnostics))
     };
     mistakes.iter().map(tell).collect::<Vec<_>>().join("\n")
@@ -15,7 +18,9 @@ fn told(file: &str, mistakes: &[(&str, &str)]) -> String {
 
 /// The same, for lines of a job that has a target.
 fn told_of_job(mistakes: &[(&str, &str)]) -> String {
-    let in_job = |lines: &str| format!("jobDetails:\n  backup:\n    shell: ./backup.sh\n    {}\n", lines.replace('\n', "\n    "));
+    let in_job = |lines: &str| {
+        format!("jobDetails:\n  backup:\n    shell: ./backup.sh\n    {}\n", lines.replace('\n', "\n    "))
+    };
     let texts: Vec<_> = mistakes.iter().map(|(_, lines)| in_job(lines)).collect();
     told(MAIN, &mistakes.iter().zip(&texts).map(|((name, _), text)| (*name, text.as_str())).collect::<Vec<_>>())
 }
@@ -48,7 +53,7 @@ fn yaml_syntax() {
             ("second document", "scheduler: {}\n---\njobDetails: {}\n"),
             ("empty file", "# nothing yet\n"),
             ("merge conflict", "jobDetails:\n<<<<<<< HEAD\n  a: { shell: x }\n=======\n"),
-        ]
+        ],
     );
     insta::assert_snapshot!(errors);
 }
@@ -67,7 +72,10 @@ fn yaml_keys() {
             ("repeated key", "jobDetails:\n  a:\n    shell: x\n    fixedRate: 1s\n    fixed-rate: 2s\n"),
             ("no target", "jobDetails:\n  hartbeat:\n    fixedRate: 1s\n"),
             ("command as one line", "jobDetails:\n  a:\n    command: pg_dump -f x\n"),
-            ("unknown job", "jobDetails:\n  reports/purge: { shell: x }\ntriggers:\n  t: { jobDetail: purge, at: now }\n"),
+            (
+                "unknown job",
+                "jobDetails:\n  reports/purge: { shell: x }\ntriggers:\n  t: { jobDetail: purge, at: now }\n",
+            ),
             ("trigger without a job", "triggers:\n  t: { at: now }\n"),
             ("trigger declared twice", "jobDetails:\n  a: { shell: x, at: now }\ntriggers:\n  a: { at: startup }\n"),
             ("circle of jobs", "jobDetails:\n  a: { shell: x, after: [b] }\n  b: { shell: x, after: [a] }\n"),
@@ -82,7 +90,7 @@ fn yaml_keys() {
             ("store without a scheme", "scheduler:\n  jobStore: { url: jobs.db }\n"),
             ("hasty timeout", "scheduler:\n  jobStore: { clusterCheckinInterval: 10s, clusterTimeout: 15s }\n"),
             ("property that uses itself", "properties: { a: '${b}', b: '${a}' }\nscheduler:\n  application: ${a}\n"),
-        ]
+        ],
     );
     insta::assert_snapshot!(errors);
 }
@@ -130,7 +138,7 @@ fn toml() {
             ("top-level key below a table", "[scheduler]\ntimeZone = 'UTC'\nimports = ['a.toml']\n"),
             ("null", "[jobDetails]\na = null\n"),
             ("keys and values", "[jobDetails.a]\nshel = 'x'\ncron = '0 61 * * * ?'\ntimeout = 30\n"),
-        ]
+        ],
     );
     insta::assert_snapshot!(errors);
 }
@@ -147,10 +155,13 @@ fn properties() {
             ("backslash", "org.quartz.context.key.home = C:\\users\n"),
             ("JNDI", "org.quartz.jobStore.dataSource = a\norg.quartz.dataSource.a.jndiURL = java:/jobs\n"),
             ("other database", "org.quartz.jobStore.dataSource = a\norg.quartz.dataSource.a.URL = jdbc:h2:mem:jobs\n"),
-            ("cluster in memory", "org.quartz.jobStore.class = org.quartz.simpl.RAMJobStore\norg.quartz.jobStore.isClustered = true\n"),
+            (
+                "cluster in memory",
+                "org.quartz.jobStore.class = org.quartz.simpl.RAMJobStore\norg.quartz.jobStore.isClustered = true\n",
+            ),
             ("XML jobs", "org.quartz.plugin.jobs.class = org.quartz.plugins.xml.XMLSchedulingDataProcessorPlugin\n"),
             ("RMI", "org.quartz.scheduler.rmi.export = true\n"),
-        ]
+        ],
     );
     insta::assert_snapshot!(errors);
 }

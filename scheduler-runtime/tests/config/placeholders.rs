@@ -74,7 +74,10 @@ scheduler: { jobStore.url: '${db}', admin.token: '${ADMIN}', application: '${APP
     .env("APP", "billing-app")
     .load();
     assert_eq!(context.secrets.hidden_variables(), ["ADMIN", "DB_HOST", "DB_PW"]);
-    assert_eq!(context.secrets.mask("swordfish let-me-in billing-app db.internal"), "****** ****** billing-app db.internal");
+    assert_eq!(
+        context.secrets.mask("swordfish let-me-in billing-app db.internal"),
+        "****** ****** billing-app db.internal"
+    );
 }
 
 #[test]
@@ -100,7 +103,10 @@ fn no_error_quotes_a_secret() {
         ("a.toml", "scheduler = { admin = { token = 'hunter2', lisen = 1 } }"),
         ("a.properties", "org.quartz.dataSource.a.password hunter2\\u12"),
         ("a.properties", "org.quartz.dataSource.a.password=x\norg.quartz.dataSource.a.password=hunter2"),
-        ("a.properties", "org.quartz.jobStore.dataSource=a\norg.quartz.dataSource.a.URL=jdbc:oracle:thin:app/hunter2@db"),
+        (
+            "a.properties",
+            "org.quartz.jobStore.dataSource=a\norg.quartz.dataSource.a.URL=jdbc:oracle:thin:app/hunter2@db",
+        ),
     ] {
         let refusal = Folder::new(&[(name, text)]).env("KEY", "hunter2").try_load().expect_err(text);
         let shown = format!("{refusal}\n{}", serde_json::to_string(&refusal.diagnostics).unwrap());

@@ -34,9 +34,18 @@ fn jdbc_urls_become_the_stores_own() {
     for (jdbc, expected) in [
         ("jdbc\\:postgresql\\://db/jobs", "postgres://app:pw@db/jobs"),
         ("jdbc:postgresql:jobs", "postgres://app:pw@localhost/jobs"),
-        ("jdbc:postgresql://db/jobs?user=me&password=a%26b&ssl=true", "postgres://me:a%26b@db/jobs?sslmode=verify-full"),
-        ("jdbc:postgresql://db/jobs?currentSchema=q&tcpKeepAlive=true", "postgres://app:pw@db/jobs?options=-c%20search_path%3Dq"),
-        ("jdbc:mysql://db:3306/jobs?useSSL=false&\\\n    serverTimezone=UTC", "mysql://app:pw@db:3306/jobs?ssl-mode=DISABLED"),
+        (
+            "jdbc:postgresql://db/jobs?user=me&password=a%26b&ssl=true",
+            "postgres://me:a%26b@db/jobs?sslmode=verify-full",
+        ),
+        (
+            "jdbc:postgresql://db/jobs?currentSchema=q&tcpKeepAlive=true",
+            "postgres://app:pw@db/jobs?options=-c%20search_path%3Dq",
+        ),
+        (
+            "jdbc:mysql://db:3306/jobs?useSSL=false&\\\n    serverTimezone=UTC",
+            "mysql://app:pw@db:3306/jobs?ssl-mode=DISABLED",
+        ),
         ("jdbc:mariadb://db/jobs?sslMode=verify-full", "mysql://app:pw@db/jobs?ssl-mode=VERIFY_IDENTITY"),
         ("jdbc:sqlite:jobs.db", "sqlite:jobs.db"),
     ] {
@@ -53,7 +62,8 @@ fn a_database_store_never_falls_back_to_memory() {
     for key in ["class=org.quartz.impl.jdbcjobstore.JobStoreTX", "dataSource=a", "isClustered=true"] {
         let text = format!("org.quartz.jobStore.{key}");
         assert_mentions(&properties(&text).errors(), "nothing gives its URL");
-        let context = Folder::new(&[(MAIN, "scheduler.jobStore.url: redis://cache"), ("quartz.properties", &text)]).load();
+        let context =
+            Folder::new(&[(MAIN, "scheduler.jobStore.url: redis://cache"), ("quartz.properties", &text)]).load();
         assert_eq!(context.settings.job_store.url, "redis://cache");
     }
 }

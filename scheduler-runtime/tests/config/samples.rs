@@ -14,7 +14,11 @@ fn sample(name: &str) -> PathBuf {
 }
 
 fn load_sample(name: &str, profiles: &[&str]) -> Context {
-    let variables = [("DATABASE_URL", "postgres://app@db/jobs"), ("ADMIN_TOKEN", "let-me-in"), ("ALERT_URL", "https://example.com/")];
+    let variables = [
+        ("DATABASE_URL", "postgres://app@db/jobs"),
+        ("ADMIN_TOKEN", "let-me-in"),
+        ("ALERT_URL", "https://example.com/"),
+    ];
     let sources = Sources {
         files: vec![sample(name)],
         profiles: profiles.iter().map(ToString::to_string).collect(),
@@ -26,7 +30,10 @@ fn load_sample(name: &str, profiles: &[&str]) -> Context {
 
 #[test]
 fn the_toml_twin_says_the_same() {
-    assert_eq!(meaning(&load_sample("applicationContext.toml", &[])), meaning(&load_sample("applicationContext.yaml", &[])));
+    assert_eq!(
+        meaning(&load_sample("applicationContext.toml", &[])),
+        meaning(&load_sample("applicationContext.yaml", &[]))
+    );
 }
 
 #[test]
@@ -38,7 +45,10 @@ fn the_production_profile_is_on_postgresql() {
 
 #[test]
 fn the_crontab_replacement_loads() {
-    assert_eq!(trigger_keys(&load_sample("crontab/applicationContext.yaml", &[])), ["backup", "boot", "disk", "greeting", "verify"]);
+    assert_eq!(
+        trigger_keys(&load_sample("crontab/applicationContext.yaml", &[])),
+        ["backup", "boot", "disk", "greeting", "verify"]
+    );
 }
 
 /// After a change to the keys, run this with `UPDATE_SCHEMA=1`.
@@ -74,12 +84,23 @@ fn the_samples_satisfy_the_schema() {
     }
     assert_eq!(violations(&toml::from_str(&read("applicationContext.toml")).unwrap()), None);
     assert_eq!(violations(&as_json(formats::YAML)), None);
-    assert_eq!(violations(&json!({ "job-details": { "a": { "repeatInterval": 5, "when_busy": "SKIP", "enabled": "${ON}" } } })), None);
+    assert_eq!(
+        violations(
+            &json!({ "job-details": { "a": { "repeatInterval": 5, "when_busy": "SKIP", "enabled": "${ON}" } } })
+        ),
+        None
+    );
 }
 
 #[test]
 fn the_schema_catches_mistakes() {
-    for job in ["{ comand: [a] }", "{ timeout: 5 }", "{ whenBusy: queue }", "{ retry: { max-attempts: 0 } }", "{ enabled: maybe }"] {
+    for job in [
+        "{ comand: [a] }",
+        "{ timeout: 5 }",
+        "{ whenBusy: queue }",
+        "{ retry: { max-attempts: 0 } }",
+        "{ enabled: maybe }",
+    ] {
         let (_, job) = parse_override(&format!("a={job}")).unwrap();
         assert!(violations(&json!({ "jobDetails": { "a": job } })).is_some(), "{job}");
     }
@@ -89,7 +110,8 @@ fn the_schema_catches_mistakes() {
 fn every_key_is_tested_and_in_the_manual() {
     let schema = schema();
     let records = schema["definitions"].as_object().unwrap().values().chain([&schema]);
-    let keys: BTreeSet<_> = records.filter_map(|record| record["properties"].as_object()).flat_map(|keys| keys.keys()).collect();
+    let keys: BTreeSet<_> =
+        records.filter_map(|record| record["properties"].as_object()).flat_map(|keys| keys.keys()).collect();
     let manual = include_str!("../../../docs/configuration.md");
     assert!(keys.len() > 80);
     for key in keys {

@@ -36,7 +36,9 @@ impl Watched {
     /// Follows changes as a scheduler does, until the configuration has this application name, or is refused.
     async fn comes_to(&mut self, name: Option<&str>) {
         loop {
-            timeout(Duration::from_secs(30), self.watcher.changed()).await.unwrap_or_else(|_| panic!("{name:?} went unnoticed"));
+            timeout(Duration::from_secs(30), self.watcher.changed())
+                .await
+                .unwrap_or_else(|_| panic!("{name:?} went unnoticed"));
             let loaded = self.folder.try_load();
             self.watcher.watch(loaded.as_ref().map_or_else(|refusal| &refusal.inputs, |context| &context.inputs));
             if loaded.as_ref().ok().map(|context| context.settings.application.as_str()) == name {
@@ -103,9 +105,12 @@ async fn a_config_maps_symlink_swap() {
 #[tokio::test]
 async fn imports_profiles_and_quartz_properties() {
     for uses_events in [true, false] {
-        let folder = Folder::new(&[(MAIN, "imports: ['a/b/*.yaml', 'deep/**/jobs.yaml']"), ("applicationContext-p.yaml", "{}")]);
+        let folder =
+            Folder::new(&[(MAIN, "imports: ['a/b/*.yaml', 'deep/**/jobs.yaml']"), ("applicationContext-p.yaml", "{}")]);
         let mut watched = Watched::new(folder.profile("p"), uses_events).await;
-        for (index, file) in ["a/b/1.yaml", "a/b/2.yaml", "a/b/2.yaml", "deep/x/jobs.yaml", "deep/x/y/z/jobs.yaml"].iter().enumerate() {
+        for (index, file) in
+            ["a/b/1.yaml", "a/b/2.yaml", "a/b/2.yaml", "deep/x/jobs.yaml", "deep/x/y/z/jobs.yaml"].iter().enumerate()
+        {
             watched.folder.write(file, named(&format!("v{index}")));
             watched.comes_to(Some(&format!("v{index}"))).await;
         }

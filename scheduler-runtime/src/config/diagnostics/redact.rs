@@ -26,7 +26,9 @@ pub fn secret_values(line: &str) -> Vec<Range<usize>> {
         }
         let after = line[at..].trim_start_matches(['"', '\'', ']']).trim_start();
         // A `.properties` file needs no separator.
-        let Some(value) = after.strip_prefix([':', '=']).or(name.starts_with("org.").then_some(after)) else { continue };
+        let Some(value) = after.strip_prefix([':', '=']).or(name.starts_with("org.").then_some(after)) else {
+            continue;
+        };
         let value = value.trim_start();
         let written = &value[..length_of(value, before)];
         let start = line.len() - value.len();

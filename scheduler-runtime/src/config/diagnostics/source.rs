@@ -87,4 +87,3 @@ fn window(text: &str, at: usize, reach: usize) -> Range<usize> {
     let (from, to) = (text.floor_char_boundary(at.saturating_sub(reach)), text.ceil_char_boundary(at + reach));
     text[from..at].rfind('\n').map_or(from, |end| from + end + 1)..text[at..to].find('\n').map_or(to, |end| at + end)
 }
-

@@ -56,7 +56,8 @@ fn home(record: &Record, written: &str, depth: usize) -> Option<String> {
     };
     // Where several have the key, the scheduler's is the likeliest to be meant, then a job's.
     let likelihood = |child: &Record| (child.id != "scheduler", child.id != "job");
-    let direct = children().filter(|(_, child)| child.bind(written).is_some()).min_by_key(|(_, child)| likelihood(child));
+    let direct =
+        children().filter(|(_, child)| child.bind(written).is_some()).min_by_key(|(_, child)| likelihood(child));
     let deeper = || children().find_map(|(path, child)| Some(format!("{path}.{}", home(child, written, depth - 1)?)));
     direct.map(|(path, _)| path).or_else(deeper)
 }

@@ -59,10 +59,14 @@ impl Reader<'_> {
 
     /// Reports an entry without a target whose name is close to that of an annotated job.
     fn is_misspelt_override(&mut self, job: Item<'_>, jobs: &Index<'_>) -> bool {
-        if !job.node.is_map() || TARGETS.iter().any(|key| job.node.get(key).is_some()) || !self.report.can_search(jobs.len()) {
+        if !job.node.is_map()
+            || TARGETS.iter().any(|key| job.node.get(key).is_some())
+            || !self.report.can_search(jobs.len())
+        {
             return false;
         }
-        let is_annotated = |other: &&Item<'_>| self.report.source(other.key_span).is_some_and(|source| source.attribute.is_some());
+        let is_annotated =
+            |other: &&Item<'_>| self.report.source(other.key_span).is_some_and(|source| source.attribute.is_some());
         let mut annotated: Vec<_> = jobs.values().filter(is_annotated).map(|other| other.key).collect();
         annotated.sort_unstable();
         let Some(meant) = self.report.suggest(job.key, annotated) else { return false };

@@ -35,7 +35,11 @@ pub fn explain(error: &ScanError, text: &str, source: u32) -> Mistake {
     let above = &text[line_around(text, line.start.saturating_sub(1))];
     let (message, help) = match error.kind() {
         _ if text[line.clone()].starts_with("<<<<<<<") => ("this is a merge conflict".into(), "resolve it"),
-        _ if line.start > 0 && above.matches(['[', '{']).count() > above.matches([']', '}']).count() && above.contains(": ") && !above.trim_end().ends_with(['[', '{', ',']) => {
+        _ if line.start > 0
+            && above.matches(['[', '{']).count() > above.matches([']', '}']).count()
+            && above.contains(": ")
+            && !above.trim_end().ends_with(['[', '{', ',']) =>
+        {
             ("the line above leaves a bracket open".into(), "close it")
         }
         ErrorKind::RecursionLimitExceeded => return Mistake { problem: too_deep(here), value: None },
@@ -101,7 +105,9 @@ fn misquoted(
         ('"' | '\'', ErrorKind::InvalidTrailingDoubleQuotedScalar | ErrorKind::InvalidTrailingSingleQuotedScalar) => {
             "text follows the closing quote".into()
         }
-        ('[' | '{', _) if !written.ends_with([']', '}', ',']) && text[value.start..at].trim_end().ends_with([']', '}']) => {
+        ('[' | '{', _)
+            if !written.ends_with([']', '}', ',']) && text[value.start..at].trim_end().ends_with([']', '}']) =>
+        {
             format!("a value that begins with `{first}` ends at its closing bracket")
         }
         ('[' | '{', _) => {
