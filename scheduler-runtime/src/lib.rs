@@ -19,12 +19,14 @@ mod engine;
 mod scheduler;
 
 // What feeds the scheduler, and what stands on it.
+mod cli;
 pub mod config;
 pub mod registry;
 mod secrets;
 mod targets;
 pub mod testing;
 
+pub use cli::cli;
 pub use clock::Clock;
 pub use context::{JobContext, SchedulerContext};
 pub use engine::{EventStream, Phase};
@@ -34,6 +36,7 @@ pub use registry::__private;
 pub use registry::{Bean, Data, Job};
 pub use rules::edit::{Applied, Selection};
 pub use rules::timetable::{CustomCalendar, CustomSchedule};
+pub use rules::why::{Answer, Finding, Why};
 pub use scheduler::{Batch, ConfigStatus, Health, Outranked, RunInfo, Scheduler, SchedulerBuilder};
 pub use scheduler_macros::{component, job, scheduled};
 pub use secrets::Secrets;

@@ -1,6 +1,7 @@
 //! Claims due rows for this node, in one transaction, and launches their runs.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,6 +26,8 @@ const DURABLE_BATCH: usize = 2000;
 const MEMORY_BATCH: usize = 256;
 /// How soon to look again when due rows were all in another node's hands.
 const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
+/// Every check-in reads every node's record, so it must stay small.
+const MOST_LACKS: usize = 256;
 
 /// How many more runs this node can take.
 #[derive(Clone, Copy, Debug)]
@@ -56,11 +59,13 @@ pub(super) struct Claimer {
     pub(super) wiring: Arc<Wiring>,
     pub(super) me: Incarnation,
     invokers: HashMap<LaneId, (Arc<Lane>, Option<Invoker>)>,
+    /// The lanes that the last claim found it could not run, if there has been one.
+    foreign: Option<Vec<Arc<Lane>>>,
 }
 
 impl Claimer {
     pub(super) fn new(engine: &Engine) -> Self {
-        Self { wiring: engine.wiring(), me: engine.me.read().incarnation, invokers: HashMap::new() }
+        Self { wiring: engine.wiring(), me: engine.me.read().incarnation, invokers: HashMap::new(), foreign: None }
     }
 
     pub(super) fn refresh(&mut self, engine: &Engine) {
@@ -83,7 +88,7 @@ impl Claimer {
         let skew = transaction.now().duration_since(engine.clock.timestamp());
         let mut claimed = Claimed { launches: Vec::new(), next: Moment::MAX, short_of_room: false, skew };
         let batch = if engine.store.traits().durable { DURABLE_BATCH } else { MEMORY_BATCH };
-        let due = self.read_due(&mut *transaction, room, batch, &mut claimed).await?;
+        let due = self.read_due(engine, &mut *transaction, room, batch, &mut claimed).await?;
         if due.is_empty() {
             return Ok(claimed);
         }
@@ -123,6 +128,7 @@ impl Claimer {
     /// Reads as many due rows as there is room for, highest priority first, and notes in `claimed` what is left.
     async fn read_due(
         &mut self,
+        engine: &Engine,
         transaction: &mut (dyn Transaction + '_),
         room: Room,
         batch: usize,
@@ -133,15 +139,19 @@ impl Claimer {
         if self.invokers.len() > 2 * heads.len() + 1000 {
             self.invokers.clear();
         }
-        let mut ready = Vec::new();
+        let (mut ready, mut foreign) = (Vec::new(), Vec::new());
         for head in &heads {
-            let Some(invoker) = self.invoker(head) else { continue };
+            let Some(invoker) = self.invoker(head) else {
+                foreign.push(head.lane.clone());
+                continue;
+            };
             if head.due <= now {
                 ready.push((Reverse(head.lane.priority), flight::is_pooled(invoker), head.due, head.id));
             } else {
                 claimed.next = claimed.next.min(head.due);
             }
         }
+        self.admit_to_lacking(engine, foreign);
         ready.sort_unstable();
         // Within a priority, whichever kind has waited longer goes first, so that neither starves the other.
         let mut classes: Vec<_> = ready.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).collect();
@@ -162,6 +172,16 @@ impl Claimer {
             }
         }
         Ok(due)
+    }
+
+    /// Tells the cluster what this node would have to have to run `foreign`, so that `why` can say that nobody does.
+    fn admit_to_lacking(&mut self, engine: &Engine, foreign: Vec<Arc<Lane>>) {
+        if self.foreign.as_ref() != Some(&foreign) {
+            let addressed = foreign.iter().filter(|lane| self.wiring.is_addressed_by(lane, self.me));
+            let lacks: BTreeSet<_> = addressed.map(|lane| Lane::digest_of_needs(&lane.need, &lane.classes)).collect();
+            engine.describe(|me| me.lacks = lacks.into_iter().take(MOST_LACKS).collect());
+            self.foreign = Some(foreign);
+        }
     }
 
     /// The runs that the store holds in this node's name and that it has not launched.

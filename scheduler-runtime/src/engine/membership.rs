@@ -26,6 +26,7 @@ pub(super) fn newcomer(wiring: &Wiring) -> NodeRecord {
         checkin_interval: store.cluster_checkin_interval,
         timeout: store.cluster_timeout,
         firing: false,
+        lacks: Vec::new(),
         last_seen: Moment::MIN,
         disconnected: false,
         dead: false,

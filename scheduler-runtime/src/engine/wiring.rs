@@ -20,10 +20,14 @@ pub(crate) struct Wiring {
 impl Wiring {
     /// How this node would run the rows of `lane`, if it may claim them.
     pub(super) fn invoker_for(&self, lane: &Lane, me: Incarnation) -> Option<Invoker> {
-        let ours = lane.application.as_ref().is_none_or(|application| *application == self.settings.application)
-            && lane.node.is_none_or(|node| node == me)
-            && lane.classes.iter().all(|class| timetable::has_class(class));
+        let ours = self.is_addressed_by(lane, me) && lane.classes.iter().all(|class| timetable::has_class(class));
         ours.then(|| self.invoker(&lane.need)).flatten()
+    }
+
+    /// Whether the rows of `lane` are meant for this node's application and not pinned to another node.
+    pub(super) fn is_addressed_by(&self, lane: &Lane, me: Incarnation) -> bool {
+        lane.application.as_ref().is_none_or(|application| *application == self.settings.application)
+            && lane.node.is_none_or(|node| node == me)
     }
 
     /// How this node would run a target with this need, if it can.

@@ -42,6 +42,11 @@ impl Judge {
     }
 }
 
+/// Whether `node` looks alive to an onlooker. It is for reports: only a [`Judge`] may act on silence.
+pub(crate) fn is_responsive(node: &NodeRecord, now: Moment) -> bool {
+    !node.dead && !node.disconnected && now.since(node.last_seen) < node.timeout
+}
+
 /// Whether a run of `job` must not be given up on the mere loss of a connection.
 pub(crate) fn is_careful(job: &JobDetail) -> bool {
     job.options.at_most_once || job.options.on_lease_loss == OnLeaseLoss::Cancel

@@ -16,6 +16,8 @@ mod retry;
 pub(crate) mod revision;
 pub mod timetable;
 pub mod validate;
+pub(crate) mod why;
+pub(crate) mod wording;
 
 pub(crate) use draft::{Draft, Known};
 pub(crate) use effects::Effects;

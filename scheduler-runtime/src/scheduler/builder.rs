@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use smol_str::{SmolStr, format_smolstr};
+use tokio_util::sync::CancellationToken;
 
 use super::prepare::{self, Prepared};
 use super::reload::Reloader;
@@ -9,19 +10,22 @@ use super::{Inner, Scheduler};
 use crate::clock::Clock;
 use crate::config::{Context, Place, Sources};
 use crate::engine::{Engine, Wiring};
+use crate::model::Settings;
 use crate::registry::{AsyncHandler, Beans, BlockingHandler, JobError, NamedTarget, SuppliedBeans, Targets};
 use crate::rules::Env;
 use crate::store::{Store, StoreClass, StoreOptions};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Describes a [`Scheduler`]: its files, settings, beans and targets.
 pub struct SchedulerBuilder {
     pub(crate) sources: Sources,
     pub(crate) beans: SuppliedBeans,
     pub(crate) targets: Vec<NamedTarget>,
-    /// Whether fires are only logged, on a memory store, with no bean made.
+    /// Whether fires are only logged, with no bean made. It goes with [`Self::isolate`].
     pub(crate) dry_run: bool,
-    clock: Clock,
+    /// Ends a build that is still waiting for a bean, the store or the cluster.
+    pub(crate) give_up: CancellationToken,
+    pub(crate) clock: Clock,
     store: Option<Arc<dyn Store>>,
     watch: bool,
     remote_targets: bool,
@@ -34,6 +38,7 @@ impl Default for SchedulerBuilder {
             beans: SuppliedBeans::default(),
             targets: Vec::new(),
             dry_run: false,
+            give_up: CancellationToken::new(),
             clock: Clock::system(),
             store: None,
             watch: true,
@@ -179,24 +184,23 @@ impl SchedulerBuilder {
     }
 
     /// As [`Self::build`], from a configuration that has been read already.
-    pub(crate) async fn build_from(mut self, mut context: Context) -> Result<Scheduler> {
+    pub(crate) async fn build_from(mut self, context: Context) -> Result<Scheduler> {
         let targets = Arc::new(Targets::collect(std::mem::take(&mut self.targets))?);
         // Mistakes in the file are reported before anything connects to anywhere.
         prepare::check(&context, &targets, &self.beans)?;
+        let give_up = self.give_up.clone();
         let beans = if self.dry_run {
-            context.settings.job_store.url = "memory".into();
-            self.store = None;
             Beans::default()
         } else {
-            Beans::supplied(std::mem::take(&mut self.beans)).await?
+            unless(&give_up, Beans::supplied(std::mem::take(&mut self.beans))).await?
         };
-        let scheduler = self.assemble(&context, targets, beans, true).await?;
+        let scheduler = unless(&give_up, self.assemble(&context, targets, beans, true)).await?;
         let joined = async {
             let prepared = Prepared::new(context, scheduler.engine().wiring()).await?;
             scheduler.engine().join().await?;
             scheduler.declare_first(prepared).await
         };
-        if let Err(error) = joined.await {
+        if let Err(error) = unless(&give_up, joined).await {
             scheduler.shutdown().await;
             return Err(error);
         }
@@ -222,6 +226,26 @@ impl SchedulerBuilder {
         let targets = Arc::new(Targets::collect(std::mem::take(&mut self.targets))?);
         self.remote_targets = true;
         self.assemble(context, targets, Beans::default(), false).await
+    }
+
+    /// Cuts the scheduler off from all but its jobs: a memory store, no admin server and no listener.
+    pub(crate) fn isolate(&mut self, context: &mut Context) {
+        self.store = None;
+        context.settings.job_store.url = "memory".into();
+        context.settings.admin = None;
+        context.listeners.clear();
+    }
+
+    /// What the store would be opened with, unless one has been given.
+    pub(crate) fn store_options(&self, settings: &Settings) -> Option<StoreOptions> {
+        self.store.is_none().then(|| StoreOptions::from_settings(settings, self.clock.clone()))
+    }
+
+    /// Whether it has been given no configuration, store or target.
+    pub(crate) fn describes_nothing(&self) -> bool {
+        let Sources { files, inline, overrides, .. } = &self.sources;
+        let is_unconfigured = files.is_empty() && inline.is_none() && overrides.is_empty() && self.store.is_none();
+        is_unconfigured && self.targets.is_empty() && crate::__private::TARGETS.is_empty()
     }
 
     async fn assemble(
@@ -254,6 +278,11 @@ impl SchedulerBuilder {
             ever_started: false.into(),
         })))
     }
+}
+
+async fn unless<T>(give_up: &CancellationToken, step: impl Future<Output = Result<T>>) -> Result<T> {
+    let stopped = || Err(Error::new(ErrorKind::ShutDown, "stopped while starting"));
+    give_up.run_until_cancelled(step).await.unwrap_or_else(stopped)
 }
 
 /// The host's name, which people recognise, and enough chance to tell two processes there apart.

@@ -7,8 +7,9 @@ mod declare;
 mod health;
 mod inspect;
 mod lifecycle;
-mod prepare;
+pub(crate) mod prepare;
 mod reload;
+mod why;
 
 use std::fmt;
 use std::sync::Arc;

@@ -22,13 +22,13 @@ pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
     }
 }
 
-pub(super) async fn load(sources: &Sources) -> Result<Context, Refusal> {
+pub(crate) async fn load(sources: &Sources) -> Result<Context, Refusal> {
     let sources = sources.clone();
     off_thread(move || config::load(&sources)).await
 }
 
 /// One error that shows each of these at its place in the files.
-pub(super) fn located<'a>(context: &Context, errors: impl IntoIterator<Item = (Place<'a>, Error)>) -> Error {
+pub(crate) fn located<'a>(context: &Context, errors: impl IntoIterator<Item = (Place<'a>, Error)>) -> Error {
     errors.into_iter().map(|(place, error)| context.locations.diagnose(place, &error)).collect::<Diagnostics>().into()
 }
 

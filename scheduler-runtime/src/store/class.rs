@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -34,6 +35,17 @@ impl StoreOptions {
             instance_name: settings.instance_name.clone(),
             clock,
         }
+    }
+
+    /// The SQLite file that opening would make, if it is not there yet.
+    pub(crate) fn absent_file(&self) -> Option<&Path> {
+        let file = Path::new(self.url.strip_prefix("sqlite:")?.split('?').next()?);
+        (file.try_exists().ok() == Some(false)).then_some(file)
+    }
+
+    /// Whether the store lives and dies with one process.
+    pub(crate) fn is_in_memory(&self) -> bool {
+        self.scheme() == "memory" || self.url.starts_with("sqlite::memory:")
     }
 
     /// The part of the URL before its first colon, in lower case.

@@ -27,6 +27,13 @@ pub struct Lane {
     pub classes: Vec<SmolStr>,
 }
 
+impl Lane {
+    /// A short name for what a lane asks of a node's program. It is the same on every node.
+    pub fn digest_of_needs(need: &Need, classes: &[SmolStr]) -> u32 {
+        xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&(need, classes)).unwrap_or_default()) as u32
+    }
+}
+
 /// The code that a target needs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

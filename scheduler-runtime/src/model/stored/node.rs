@@ -39,6 +39,9 @@ pub struct NodeRecord {
     pub timeout: Duration,
     /// Whether it is claiming runs, rather than standing by.
     pub firing: bool,
+    /// The [digests](super::Lane::digest_of_needs) of what stored rows need and it does not have. Usually none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<u32>,
     /// When it last checked in. Only the store sets this.
     pub last_seen: Moment,
     /// Whether the store can see that its connection or file lock is gone. Only the store sets this.

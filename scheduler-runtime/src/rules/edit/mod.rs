@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+pub(crate) use self::manual::MANUAL_GROUP;
 pub use self::pausing::Selection;
 use self::triggers::Timing;
 use super::{Draft, dependencies};

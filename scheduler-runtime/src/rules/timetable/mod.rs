@@ -146,6 +146,11 @@ impl<'a> Timetable<'a> {
         self.fires(self.join_at(Progress::idle(self.origin(after)), after.as_millis() - self.jitter + 1))
     }
 
+    /// The first slot at or after `from`, for a schedule that is counted from `anchor`, whether or not it was taken.
+    pub fn slot_from(&self, anchor: Moment, from: Moment) -> Option<Moment> {
+        self.join_at(Progress::idle(anchor), from.as_millis()).next
+    }
+
     /// Whether `time` lies within the start and the end, and no calendar excludes it.
     pub fn admits(&self, time: Moment) -> bool {
         self.trigger.start_time.is_none_or(|start| start.resolve(self.zone) <= time)
