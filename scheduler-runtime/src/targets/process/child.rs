@@ -31,10 +31,13 @@ pub(crate) async fn run(
     output: &mut Output,
 ) -> Result<(), String> {
     let (process, hidden) = (process.clone(), output.secrets().hidden_variables());
-    let prepared = tokio::task::spawn_blocking(move || Launch::prepare(&process, variables, &hidden));
-    let (launch, reader) = prepared.await.map_err(|error| error.to_string())??;
+    // Forking a large process takes milliseconds, which the threads that fire cannot spare.
+    let started = tokio::task::spawn_blocking(move || {
+        let (launch, reader) = Launch::prepare(&process, variables, &hidden)?;
+        Session::start(launch).map(|session| (session, reader))
+    });
+    let (mut session, reader) = started.await.map_err(|error| error.to_string())??;
     let mut pipe = Receiver::from_owned_fd(reader.into()).map_err(|error| format!("cannot read output: {error}"))?;
-    let mut session = Session::start(launch)?;
 
     let status = {
         let mut reading = pin!(futures_util::future::maybe_done(read_to_end(&mut pipe, output)));
