@@ -114,8 +114,9 @@ impl Claimer {
                     claimed.launches.push(Launch { run, job, invoker: invoker.clone() });
                 }
                 Admission::Refused(gate) => {
+                    let has_waited = bid.has_waited();
                     if claim.refused(bid, &job, &gate) {
-                        crowded.push((RunSelect::Job(job.key().clone()), gate));
+                        crowded.push((RunSelect::Job(job.key().clone()), (gate, has_waited)));
                     }
                 }
             }
@@ -250,7 +251,7 @@ async fn read_calendars(
 async fn make_way(
     transaction: &mut (dyn Transaction + '_),
     claim: &mut Claim<'_>,
-    crowded: Vec<(RunSelect, Gate)>,
+    crowded: Vec<(RunSelect, (Gate, bool))>,
     launches: &mut [Launch],
 ) -> Result<()> {
     if crowded.is_empty() {
@@ -262,7 +263,7 @@ async fn make_way(
     runs.extend(launches.iter().map(|launch| launch.run.clone()));
     runs.sort_by_key(|run| run.fence);
     runs.dedup_by_key(|run| run.fence);
-    gates.iter().for_each(|gate| claim.make_way(gate, &mut runs));
+    gates.iter().for_each(|(gate, has_waited)| claim.make_way(gate, *has_waited, &mut runs));
     for launch in launches {
         let position = runs.binary_search_by_key(&launch.run.fence, |run| run.fence);
         launch.run.interrupt = position.ok().and_then(|position| runs[position].interrupt);

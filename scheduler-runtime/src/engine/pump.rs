@@ -199,7 +199,9 @@ impl Pump {
         self.claimed_lately |= !claimed.launches.is_empty();
         if self.shared {
             self.skew = if self.engine.clock.is_manual() { SignedDuration::ZERO } else { claimed.skew };
-            self.next_poll = self.engine.clock.elapsed() + POLL;
+            // A test that spaces out check-ins, to cross a year on a database, means polls too.
+            let poll = if self.engine.clock.is_manual() { self.engine.me.read().checkin_interval / 2 } else { POLL };
+            self.next_poll = self.engine.clock.elapsed() + poll;
         }
         claimed.launches
     }

@@ -31,6 +31,13 @@ pub(crate) struct Bid {
     missed: Option<Slots>,
 }
 
+impl Bid {
+    /// Whether its row has been refused before.
+    pub(crate) fn has_waited(&self) -> bool {
+        self.row.state.waited.is_some()
+    }
+}
+
 impl Claim<'_> {
     fn timetable<'r>(&'r self, row: &'r TriggerRecord) -> crate::Result<Timetable<'r>> {
         let calendar = row.trigger.options.calendar.as_ref().and_then(|name| self.calendars.get(name));
@@ -140,7 +147,12 @@ impl Claim<'_> {
     }
 
     /// Asks the oldest run at `gate` that has not been asked yet to stop. `runs` is in the order of fences.
-    pub(crate) fn make_way(&mut self, gate: &Gate, runs: &mut [Run]) {
+    ///
+    /// A fire that `has_waited` has asked before, and asks no second run while the first is winding down.
+    pub(crate) fn make_way(&mut self, gate: &Gate, has_waited: bool, runs: &mut [Run]) {
+        if has_waited && runs.iter().any(|run| run.interrupt.is_some() && run.gates().contains(gate)) {
+            return;
+        }
         if let Some(run) = runs.iter_mut().find(|run| run.gates().contains(gate) && run.interrupt.is_none()) {
             run.interrupt = Some(Interrupt::Replaced);
             self.effects.changes.interrupts.push((run.fence, Interrupt::Replaced));

@@ -30,7 +30,7 @@ pub(crate) async fn run_job(context: JobContext) -> Result<(), String> {
     let mut output = Output::of_run(&context);
     tokio::select! {
         result = send(&request, &mut output) => result,
-        () = context.cancelled() => Err("the request was cancelled".into()),
+        () = context.cancellation_token().cancelled_owned() => Err("the request was cancelled".into()),
     }
 }
 

@@ -34,7 +34,7 @@ pub(crate) async fn run_job(context: JobContext) -> Result<(), String> {
         ("SCHEDULER_INSTANCE_ID", context.instance_id().to_owned()),
         ("SCHEDULER_DATA", serde_json::Value::Object(context.data()).to_string()),
     ];
-    run(process, variables, context.cancelled(), &mut Output::of_run(&context)).await
+    run(process, variables, context.cancellation_token().cancelled_owned(), &mut Output::of_run(&context)).await
 }
 
 #[cfg(not(unix))]
