@@ -24,7 +24,11 @@ async fn two_days_lost_at_a_one_second_rate_are_one_record() {
     for asleep in [false, true] {
         let rig = Rig::of(job("a"), every("t", 1)).await;
         rig.until(2).await;
-        if asleep { rig.site.clock.set(at(2 * DAY + 2)) } else { rig.site.clock.jump(secs(2 * DAY)) }
+        if asleep {
+            rig.site.clock.set(at(2 * DAY + 2))
+        } else {
+            rig.site.clock.jump(secs(2 * DAY))
+        }
         rig.until(2 * DAY + 4).await;
         assert_eq!(rig.starts("a"), [0, 1, 2, 2 * DAY + 3, 2 * DAY + 4]);
         assert_eq!(rig.unrun("a", Outcome::Missed).await, [(3, 2 * DAY as u64, Reason::Misfired)]);

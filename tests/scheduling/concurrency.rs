@@ -75,7 +75,10 @@ async fn one_fire_replaces_only_the_oldest_run() {
     let stubborn = job("a").data("takes", 100).data("windsDown", 9).concurrent(2).when_busy(WhenBusy::Replace);
     let rig = Rig::of(stubborn, every("t", 10).repeat_count(2)).await;
     rig.until(200).await;
-    assert_eq!(rig.outcomes("a").await, [(0, Outcome::Interrupted), (10, Outcome::Succeeded), (20, Outcome::Succeeded)]);
+    assert_eq!(
+        rig.outcomes("a").await,
+        [(0, Outcome::Interrupted), (10, Outcome::Succeeded), (20, Outcome::Succeeded)]
+    );
 }
 
 #[tokio::test]

@@ -36,7 +36,7 @@ async fn the_triggers_data_wins_over_the_jobs_and_a_fires_over_both() {
     rig.until(2).await;
     let data: Vec<_> = rig.site.calls("a").iter().map(|call| Value::from(call.context.data())).collect();
     assert_eq!(data, [json!({ "x": 1, "y": 2 }), json!({ "x": "${HOME}", "y": 1 })]);
-    assert!(rig.site.calls("a")[0].context.get::<Vec<u8>>("x").unwrap_err().to_string().contains("`x`"));
+    assert!(rig.site.calls("a")[0].context.get::<JobData>("x").unwrap_err().to_string().contains("`x`"));
 }
 
 async fn count(context: JobContext) -> anyhow::Result<()> {

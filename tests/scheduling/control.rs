@@ -132,7 +132,8 @@ async fn the_api_cannot_change_what_is_declared_but_can_run_it() {
 #[tokio::test]
 async fn queries_are_paged_and_filtered() {
     let rig = Rig::start().await;
-    let keys: Vec<_> = (0..25).map(|number| format!("{}/Job{number:02}", if number < 20 { "a" } else { "b" })).collect();
+    let keys: Vec<_> =
+        (0..25).map(|number| format!("{}/Job{number:02}", if number < 20 { "a" } else { "b" })).collect();
     let add = |batch: Batch, (key, due): (&String, i64)| batch.schedule(job(key), once(key, 100 - due));
     rig.apply(keys.iter().zip(0..).fold(Batch::new(), add)).await.unwrap();
 

@@ -16,4 +16,7 @@ mod misfires;
 mod pausing;
 mod rig;
 mod schedules;
+#[path = "../support/simulation/mod.rs"]
+mod simulation;
+mod storms;
 mod threads;

@@ -73,7 +73,7 @@ pub struct Call {
 pub struct Site {
     pub clock: TestClock,
     pub folder: TempDir,
-    url: Option<String>,
+    pub url: Option<String>,
     name: String,
     shared: Option<Arc<dyn Store>>,
     calls: Arc<Mutex<Vec<Call>>>,

@@ -144,5 +144,8 @@ async fn applying_the_same_definition_ten_times_fires_nothing() {
     assert_eq!(site.starts("*"), [0, 0, 0]);
     site.node(|builder| builder.config_text(file)).await;
     site.until(HOUR).await;
-    assert_eq!([site.starts("rate"), site.starts("api"), site.starts("single")], [vec![0, HOUR], vec![0, HOUR], vec![0]]);
+    assert_eq!(
+        [site.starts("rate"), site.starts("api"), site.starts("single")],
+        [vec![0, HOUR], vec![0, HOUR], vec![0]]
+    );
 }

@@ -99,7 +99,8 @@ impl Oracle {
 
             let options = &self.job(&entry.job).options;
             require!(found, !(options.at_most_once && entry.recovering), "recovered against its wish: {entry:?}");
-            let careful = options.on_lease_loss == OnLeaseLoss::Cancel && entry.detail.reason == Some(Reason::LeaseLost);
+            let careful =
+                options.on_lease_loss == OnLeaseLoss::Cancel && entry.detail.reason == Some(Reason::LeaseLost);
             let excused = careful || self.troubled.contains(entry.instance_id.as_str());
             require!(found, !was_given_up(entry) || excused, "a sound node's run was given up: {entry:?}");
         }
@@ -118,10 +119,15 @@ impl Oracle {
             let (id, name) = ((call.fire_id, call.attempt), name(call));
             require!(found, called.insert(id, call).is_none(), "{name} ran twice");
             require!(found, attempts.contains_key(&id), "no outcome for {name}");
-            require!(found, call.slot <= call.began && (call.slot <= call.claimed || call.attempt > 1), "{name} was early");
+            require!(
+                found,
+                call.slot <= call.began && (call.slot <= call.claimed || call.attempt > 1),
+                "{name} was early"
+            );
             require!(found, fences.insert(call.fire_id, call.fence) < Some(call.fence), "{name} has a stale fence");
         }
-        for (id, entry) in attempts.iter().filter(|(_, it)| matches!(it.outcome, Outcome::Succeeded | Outcome::Failed)) {
+        for (id, entry) in attempts.iter().filter(|(_, it)| matches!(it.outcome, Outcome::Succeeded | Outcome::Failed))
+        {
             let succeeded = called.get(id).and_then(|call| call.succeeded);
             require!(found, succeeded == Some(entry.outcome == Outcome::Succeeded), "it did not end so: {entry:?}");
         }
@@ -131,9 +137,9 @@ impl Oracle {
         // A run that goes on while its node is cut off may overlap whatever follows its recovery.
         let holds_its_place = |call: &&Call| {
             self.job(&call.job).options.on_lease_loss == OnLeaseLoss::Cancel
-                || !attempts.get(&(call.fire_id, call.attempt)).is_some_and(|entry| {
-                    was_given_up(entry) && entry.detail.reason == Some(Reason::NodeDied)
-                })
+                || !attempts
+                    .get(&(call.fire_id, call.attempt))
+                    .is_some_and(|entry| was_given_up(entry) && entry.detail.reason == Some(Reason::NodeDied))
         };
         for call in &self.calls {
             let beside = || call.beside.iter().map(|&index| &self.calls[index]).filter(holds_its_place);

@@ -210,7 +210,8 @@ impl Plan {
     /// The file. Each one differs from all before it, so that none is taken for a rollback.
     pub fn next_file(&mut self) -> String {
         self.edition += 1;
-        let mut file = json!({ "jobDetails": { "edition": { "targetMethod": "work", "jobData": { "number": self.edition } } } });
+        let mut file =
+            json!({ "jobDetails": { "edition": { "targetMethod": "work", "jobData": { "number": self.edition } } } });
         for job in self.jobs.iter().filter(|job| job.declared && self.has(job)) {
             file["jobDetails"][job.detail.key.as_str()] = job.file_keys();
         }

@@ -103,7 +103,8 @@ impl<Open: AsyncFn(Clock) -> Arc<dyn Store>> World<Open> {
         let query = HistoryQuery { limit: 1_000_000, ..HistoryQuery::default() };
         let history = self.operator.history(&query).await.unwrap().into_iter().rev().map(|row| row.entry).collect();
         let calls = std::mem::take(&mut self.journal.lock().unwrap().calls);
-        let oracle = Oracle { plan: self.plan, calls, history, troubled: self.troubled, calm_from, end: self.clock.now() };
+        let oracle =
+            Oracle { plan: self.plan, calls, history, troubled: self.troubled, calm_from, end: self.clock.now() };
         for scheduler in self.nodes.iter().map(|node| &node.scheduler).chain([&self.operator]) {
             tokio::join!(biased; scheduler.shutdown(), self.clock.advance(Duration::from_secs(8)));
         }
@@ -301,5 +302,5 @@ impl<Open: AsyncFn(Clock) -> Arc<dyn Store>> World<Open> {
 /// Begins a node's shutdown, which goes on by itself. Over a dead link, it only frees the node's resources.
 fn stop(node: Node) {
     let mut context = std::task::Context::from_waker(std::task::Waker::noop());
-    drop(std::pin::pin!(node.scheduler.shutdown()).poll(&mut context));
+    let _ = std::pin::pin!(node.scheduler.shutdown()).poll(&mut context);
 }
