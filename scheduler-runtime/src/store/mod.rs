@@ -8,6 +8,8 @@ mod contract;
 mod hints;
 mod memory;
 mod query;
+#[cfg(feature = "store-suite")]
+pub mod suite;
 
 pub use async_trait::async_trait;
 pub use class::{Opening, StoreClass, StoreOptions, open};

@@ -56,8 +56,8 @@ impl<'a> MemoryTransaction<'a> {
     fn read_documents(&self, reads: &Reads) -> Vec<Document> {
         let documents = &self.state.documents;
         let covered = |document: &&Document| reads.calendars && matches!(document, Document::Calendar(_));
-        let mut found: Vec<_> =
-            reads.documents.iter().filter_map(|id| documents.get(id)).filter(|it| !covered(it)).collect();
+        let ids: HashSet<_> = reads.documents.iter().collect();
+        let mut found: Vec<_> = ids.into_iter().filter_map(|id| documents.get(id)).filter(|it| !covered(it)).collect();
         if reads.calendars {
             found.extend(documents.values().filter(covered));
         }

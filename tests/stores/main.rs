@@ -1,0 +1,3 @@
+//! Every store against the one contract suite.
+
+mod memory;
