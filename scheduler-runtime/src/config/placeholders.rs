@@ -17,6 +17,9 @@ use crate::{Error, Result, Secrets};
 const MAX_GROWTH: usize = 1 << 20;
 const MAX_LOOKUPS: usize = 10_000;
 
+/// Variables that are no secret, and that programs break without. `sqlite:${HOME}/jobs.db` must not take one away.
+const AMBIENT: [&str; 8] = ["HOME", "HOSTNAME", "LANG", "LOGNAME", "PATH", "PWD", "TMPDIR", "USER"];
+
 pub(super) type Environment = Arc<BTreeMap<String, String>>;
 
 /// The environment and the `properties` of one load.
@@ -186,6 +189,7 @@ impl Expansion<'_> {
             self.grow(value)?;
             out.push_str(value);
             match self.exposure {
+                _ if AMBIENT.contains(&variable.as_str()) => return Ok(()),
                 Exposure::Open => {}
                 Exposure::Masked => self.secrets.add(value),
                 Exposure::Hidden => self.secrets.hide_variable(variable),

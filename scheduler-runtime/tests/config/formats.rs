@@ -56,6 +56,40 @@ fn toml_says_the_same() {
 }
 
 #[test]
+fn toml_tables_are_built_as_the_toml_crate_builds_them() {
+    for text in [
+        "[X.a.b]\nc = 1\n[X.d]\n[X.a]\ne.f = 0x10\ne.g = [1.5e3, +2, [true], { h.i = 'j', h.k = \"\\u00e9\" }]",
+        "[[X.a]]\nb = 1\n[X.a.c]\nd = 1\n[[X.a.e]]\n[[X.a]]\nb = 2\n[X.a.c]\nd = 2\n[[X.a.e]]\nf = '''\nx\n'''",
+        "X.a.b = 1\nX.'a.b' = 2\n[X.a.c]\nd = [\n  1, # one\n  2,\n]",
+    ] {
+        let text = text.replace('X', "scheduler.context");
+        let expected: serde_json::Value = toml::from_str(&text).unwrap();
+        let context = Folder::new(&[("a.toml", &text)]).load().settings.context;
+        assert_eq!(json!(context), expected["scheduler"]["context"], "{text}");
+    }
+    for text in [
+        "[X.a]\n[X.a]",
+        "X.a = 1\n[X.a.b]",
+        "X.a = {}\nX.a.b = 1",
+        "[[X.a]]\n[X.a]",
+        "X.a = []\n[[X.a]]",
+        "X.a = { b = 1, b = 2 }",
+    ] {
+        let text = text.replace('X', "scheduler.context");
+        assert!(toml::from_str::<serde_json::Value>(&text).is_err());
+        assert_mentions(&Folder::new(&[("a.toml", &text)]).errors(), "is given twice");
+    }
+}
+
+#[test]
+fn unambiguous_spellings_of_names_and_times_are_read() {
+    let context =
+        inline("scheduler.instanceName: \u{a0}shop\njobDetails: { a: { targetMethod: a, at: 2030/01/31 09:00 } }");
+    assert_eq!(context.settings.instance_name, "shop");
+    assert_eq!(trigger(&context, "a")["at"], "2030-01-31T09:00:00");
+}
+
+#[test]
 fn the_way_of_saving_makes_no_difference() {
     for (name, text) in
         [(MAIN, YAML), ("a.TOML", TOML), ("quartz.properties", "org.quartz.scheduler.instanceName=Büro\n")]

@@ -76,9 +76,9 @@ fn job_data() {
 }
 
 #[test]
-fn errors_past_a_thousand_are_counted() {
+fn errors_past_a_thousand_are_left_out() {
     let jobs: String = (0..1200).map(|index| format!("  j{index}: {{ shell: x, timeout: 5 }}\n")).collect();
     let diagnostics = Folder::yaml(&format!("jobDetails:\n{jobs}")).try_load().unwrap_err().diagnostics;
     assert_eq!(diagnostics[999].location.as_ref().unwrap().line, 1001);
-    assert_eq!(diagnostics[1000].message, "200 more errors are not shown");
+    assert_eq!(diagnostics[1000].message, "only 1000 errors are shown, and there are more");
 }

@@ -52,6 +52,9 @@ fn yaml_syntax() {
             ("unknown alias", "jobDetails:\n  a:\n    <<: *defaults\n"),
             ("second document", "scheduler: {}\n---\njobDetails: {}\n"),
             ("empty file", "# nothing yet\n"),
+            ("no-break space", "jobDetails:\n  a:\n    shell:\u{a0}x\n"),
+            ("curly quotes", "jobDetails:\n  a:\n    shell: x\n    timeout: “5s”\n"),
+            ("Markdown fence", "```yaml\njobDetails: {}\n```\n"),
             ("merge conflict", "jobDetails:\n<<<<<<< HEAD\n  a: { shell: x }\n=======\n"),
         ],
     );

@@ -81,6 +81,14 @@ scheduler: { jobStore.url: '${db}', admin.token: '${ADMIN}', application: '${APP
 }
 
 #[test]
+fn variables_that_every_program_needs_are_neither_hidden_nor_masked() {
+    let yaml = "scheduler.jobStore.url: sqlite:${HOME}/jobs.db\njobDetails: { a: { command: [ls, '${PWD}'] } }";
+    let secrets = Folder::yaml(yaml).env("HOME", "/home/app").env("PWD", "/srv/billing").load().secrets;
+    assert_eq!(secrets.hidden_variables(), [""; 0]);
+    assert_eq!(secrets.mask("/home/app /srv/billing"), "/home/app /srv/billing");
+}
+
+#[test]
 fn no_error_quotes_a_secret() {
     for (name, text) in [
         (MAIN, "scheduler: { admin: { token: hunter2, lisen: x } }"),

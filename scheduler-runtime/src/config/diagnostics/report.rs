@@ -7,7 +7,7 @@ use super::{Diagnostic, Diagnostics, Location, Severity, Source};
 use crate::config::syntax::Span;
 use crate::{Error, Secrets};
 
-/// Beyond this many, errors and notes are only counted.
+/// Beyond this many, errors and notes are left out.
 const MAX_KEPT: usize = 1000;
 /// The most characters of a message, which may quote a value of any size.
 const MAX_MESSAGE: usize = 600;
@@ -42,7 +42,7 @@ impl Problem {
 #[derive(Default)]
 struct Findings {
     kept: HashSet<Problem>,
-    dropped: usize,
+    overflows: bool,
 }
 
 impl Findings {
@@ -50,7 +50,7 @@ impl Findings {
         if self.kept.len() < MAX_KEPT {
             self.kept.insert(problem);
         } else if !self.kept.contains(&problem) {
-            self.dropped += 1;
+            self.overflows = true;
         }
     }
 
@@ -110,9 +110,14 @@ impl Report {
         !self.errors.kept.is_empty()
     }
 
+    /// Whether more errors would not be shown, so that looking for them is a waste.
+    pub fn is_full(&self) -> bool {
+        self.errors.overflows
+    }
+
     /// Whether a search of so many names for a likely fix is still worth its time. Only the first errors get one.
     pub fn can_search(&self, names: usize) -> bool {
-        self.errors.dropped == 0 && self.errors.kept.len() * names < 500_000 && !(self.is_partial && names > 100)
+        !self.is_full() && self.errors.kept.len() * names < 500_000 && !(self.is_partial && names > 100)
     }
 
     /// The candidate that `word` is a slip for.
@@ -134,18 +139,23 @@ impl Report {
     }
 
     fn finish(&self, findings: &Findings, severity: Severity, what: &str) -> Diagnostics {
-        let rest = (findings.dropped > 0)
-            .then(|| Problem::new(Span::NOWHERE, format!("{} more {what} are not shown", findings.dropped)));
+        let rest = findings
+            .overflows
+            .then(|| Problem::new(Span::NOWHERE, format!("only {MAX_KEPT} {what} are shown, and there are more")));
         findings.in_order().into_iter().chain(&rest).map(|problem| self.diagnose(problem, severity)).collect()
     }
 
     pub fn diagnose(&self, problem: &Problem, severity: Severity) -> Diagnostic {
+        let excerpt = self.source(problem.span).and_then(|source| source.excerpt(problem.span.range(), &self.secrets));
+        let pasted =
+            excerpt.as_ref().filter(|_| severity == Severity::Error).and_then(|excerpt| pasted_text(&excerpt.line));
+        let fixes: Vec<_> = problem.help.as_deref().into_iter().chain(pasted).collect();
         Diagnostic {
             severity,
             message: self.presentable(&problem.message),
             location: self.locate(problem.span),
-            excerpt: self.source(problem.span).and_then(|source| source.excerpt(problem.span.range(), &self.secrets)),
-            help: problem.help.as_deref().map(|help| self.presentable(help)),
+            excerpt,
+            help: (!fixes.is_empty()).then(|| self.presentable(&fixes.join("\n"))),
         }
     }
 
@@ -157,5 +167,16 @@ impl Report {
         }
         let (head, tail) = (MAX_MESSAGE / 2, text.len() - MAX_MESSAGE / 2);
         format!("{}…{}", &text[..text.floor_char_boundary(head)], &text[text.ceil_char_boundary(tail)..])
+    }
+}
+
+/// What text from a web page or a word processor brings along, and the eye passes over.
+fn pasted_text(line: &str) -> Option<&'static str> {
+    if line.contains(['\u{a0}', '\u{202f}', '\u{3000}', '\u{200b}', '\u{feff}']) {
+        Some("this line holds a no-break or invisible space: type its spaces again")
+    } else if line.contains(['“', '”', '‘', '’']) {
+        Some("this line holds curly quotes, which quote nothing: type straight ones")
+    } else {
+        line.starts_with("```").then_some("this line is a Markdown fence: remove it")
     }
 }

@@ -12,6 +12,7 @@ use crate::config::read::Reader;
 use crate::config::syntax::{Budget, Entry, MAX_DEPTH, Node, Span, Style, properties, toml, yaml};
 use crate::config::{Inputs, Placeholders, Sources};
 
+const MAX_PROPERTIES: usize = 2000;
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "toml"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -166,7 +167,7 @@ impl Files<'_> {
             }
             (None, Format::Yaml) => yaml::parse(&text, source, &mut self.budget, &mut problems),
             (None, Format::Toml) => toml::parse(&text, source, &mut self.budget, &mut problems),
-            (None, Format::Properties) => properties_layer(&text, source, &mut self.budget, &mut problems),
+            (None, Format::Properties) => properties_layer(&text, source, &mut problems),
         };
         self.report.add_source(Source::new(name.to_string_lossy(), text, folder));
         problems.into_iter().for_each(|problem| self.report.error(problem));
@@ -236,12 +237,15 @@ fn unreadable(path: &Path, error: &io::Error, named_at: Span) -> Problem {
 }
 
 /// A `.properties` file says what `scheduler.quartzProperties` would.
-pub fn properties_layer(text: &str, source: u32, budget: &mut Budget, problems: &mut Vec<Problem>) -> Option<Node> {
+pub fn properties_layer(text: &str, source: u32, problems: &mut Vec<Problem>) -> Option<Node> {
     let mut entries = Vec::new();
     for property in properties::parse(text) {
         let (key_span, span) = (Span::new(source, property.key_range), Span::new(source, property.value_range));
-        // Keys are looked up one by one, so there is room for only a few thousand.
-        budget.spend(1000, key_span).map_err(|problem| problems.push(problem)).ok()?;
+        if entries.len() == MAX_PROPERTIES {
+            let problem = Problem::new(key_span, format!("the file has more than {MAX_PROPERTIES} keys"));
+            problems.push(problem.help("it is for Quartz's settings; other values go under `properties`"));
+            return None;
+        }
         let node = if property.has_bad_escape {
             let problem = Problem::new(span, "`\\u` must be followed by the four hexadecimal digits of a character");
             problems.push(problem.help("write a plain backslash twice"));

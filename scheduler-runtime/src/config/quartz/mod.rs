@@ -12,7 +12,7 @@ use super::diagnostics::{Problem, Report, Source};
 use super::keys::{Shape, binds};
 use super::layers::{Ranks, normalize_layer, properties_layer};
 use super::read::{Item, Reader};
-use super::syntax::{Budget, Entry, Node, Span, Style};
+use super::syntax::{Entry, Node, Span, Style};
 
 /// The `scheduler` section that says what a `quartz.properties` does, and a note for each key with no meaning here.
 ///
@@ -25,7 +25,7 @@ pub fn quartz_settings(name: &str, text: &str) -> Result<(Json, Diagnostics), Di
     let mut report = Report::default();
     let mut problems = Vec::new();
     let span = report.add_source(Source::new(name, text.into(), None));
-    let layer = properties_layer(text, span.source, &mut Budget::default(), &mut problems).filter(Node::is_map);
+    let layer = properties_layer(text, span.source, &mut problems).filter(Node::is_map);
     problems.into_iter().for_each(|problem| report.error(problem));
     let mut tree = normalize_layer(layer.unwrap_or(Node::map(span, Vec::new())), &mut report);
     let mut reader = Reader::new(&mut report, None);

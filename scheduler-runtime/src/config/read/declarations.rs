@@ -34,7 +34,11 @@ impl Reader<'_> {
                 .collect(),
             jobs: (root.each("jobDetails"))
                 .filter_map(|item| {
-                    let job = if self.is_misspelt_override(item, &jobs) { None } else { self.job(item) }?;
+                    let job = if self.report.is_full() || self.is_misspelt_override(item, &jobs) {
+                        None
+                    } else {
+                        self.job(item)
+                    }?;
                     Some((job.key.clone(), self.declared(job, item.key_span, &mut owners)))
                 })
                 .collect(),
@@ -94,7 +98,7 @@ impl Reader<'_> {
     fn linked_trigger(&mut self, entry: &Entry, jobs: &Index<'_>, calendars: &Index<'_>) -> Option<Trigger> {
         let item = Item::new(entry, Shape::Record(&TRIGGER));
         let is_on_job = entry.written == Written::OnJob;
-        if entry.node.is_broken() || is_on_job && !self.declares_trigger(entry) {
+        if self.report.is_full() || entry.node.is_broken() || is_on_job && !self.declares_trigger(entry) {
             return None;
         }
         let job = self.job_of(item);

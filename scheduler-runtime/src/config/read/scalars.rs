@@ -85,7 +85,7 @@ impl Reader<'_> {
     pub(super) fn name(&mut self, item: Item<'_>) -> Option<SmolStr> {
         let name = self.text(item)?;
         match crate::rules::validate::name(&format!("`{}`", item.key), &name) {
-            Ok(()) => Some(name.into()),
+            Ok(()) => Some(name.trim().into()),
             Err(error) => self.fail(Problem::from_error(item.node.span, &error)),
         }
     }

@@ -36,7 +36,7 @@ impl Reader<'_> {
 
     pub(super) fn when(&mut self, item: Item<'_>) -> Option<When> {
         let help = "write it like 2030-01-31T09:00:00, with `Z` or `+01:00` after it to fix the offset";
-        self.parsed(item, "a date and time", help, |text| text.parse().ok())
+        self.parsed(item, "a date and time", help, date_and_time)
     }
 
     pub(super) fn time_of_day(&mut self, item: Item<'_>) -> Option<civil::Time> {
@@ -100,4 +100,9 @@ impl Reader<'_> {
             _ => span,
         }
     }
+}
+
+/// With the year first, slashes are as clear as dashes.
+pub(super) fn date_and_time(text: &str) -> Option<When> {
+    if text.find('/') == Some(4) { text.replacen('/', "-", 2).parse().ok() } else { text.parse().ok() }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::times::date_and_time;
 use super::{Item, Reader};
 use crate::config::keys::SCHEDULES;
 use crate::model::{At, CalendarInterval, Custom, DailyTimeInterval, Key, Schedule, Trigger, TriggerOptions};
@@ -72,7 +73,7 @@ impl Reader<'_> {
         self.parsed(item, "a date and time", help, |text| match text.to_ascii_lowercase().as_str() {
             "now" => Some(At::Now),
             "startup" => Some(At::Startup),
-            _ => text.parse().ok().map(At::Time),
+            _ => date_and_time(text).map(At::Time),
         })
     }
 

@@ -173,6 +173,15 @@ impl Node {
         entries[index].node.put(path, node);
     }
 
+    /// Frees the spare capacity of a list or a map that is complete.
+    pub fn shrink(&mut self) {
+        match &mut self.value {
+            Value::Map(entries) => entries.shrink_to_fit(),
+            Value::List(items) => items.shrink_to_fit(),
+            _ => {}
+        }
+    }
+
     /// Calls `visit` with every key and scalar.
     pub fn each_text(&self, visit: &mut impl FnMut(&str, Span)) {
         match &self.value {

@@ -167,14 +167,10 @@ impl<'a> Builder<'a> {
     fn close(&mut self, end: Span) -> Option<(Built, usize)> {
         let Open { mut built, anchor, .. } = self.open.pop()?;
         built.node.span.end = end.end.max(built.node.span.start);
-        match &mut built.node.value {
-            Value::Map(entries) => {
-                self.apply_merge_keys(entries);
-                entries.shrink_to_fit();
-            }
-            Value::List(items) => items.shrink_to_fit(),
-            _ => {}
+        if let Value::Map(entries) = &mut built.node.value {
+            self.apply_merge_keys(entries);
         }
+        built.node.shrink();
         Some((built, anchor))
     }
 
