@@ -120,3 +120,16 @@ fn every_key_is_tested_and_in_the_manual() {
         assert!(manual.contains(&format!("{key}`")), "the manual lacks `{key}`");
     }
 }
+
+#[test]
+fn the_manuals_examples_load() {
+    let example = |page: &'static str, language| {
+        page.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
+    };
+    let folder = crate::support::Folder::new(&[
+        ("applicationContext.yaml", example(include_str!("../../../docs/configuration.md"), "yaml")),
+        ("quartz.properties", example(include_str!("../../../docs/quartz-properties.md"), "properties")),
+    ]);
+    let context = folder.env("DB_PASSWORD", "swordfish").load();
+    assert_eq!((trigger_keys(&context), context.settings.thread_count), (vec!["backup", "weekly"], 25));
+}
