@@ -74,3 +74,13 @@ async fn a_timeout_counts_elapsed_time_whatever_the_wall_clock_does() {
     rig.until(HOUR + 10).await;
     assert_eq!(rig.outcomes("a").await, [(0, Outcome::Succeeded)]);
 }
+
+#[tokio::test]
+async fn owed_slots_that_are_removed_after_a_step_back_are_recorded() {
+    let rig = Rig::of(job("a").data("takes", 100), every("t", 10)).await;
+    rig.until(25).await;
+    rig.upsert_trigger(cron("t", "0 0 12 * * ?").for_job("a")).await.unwrap();
+    rig.site.clock.set(at(5));
+    rig.unschedule("t").await.unwrap();
+    assert_eq!(rig.unrun("a", Outcome::Skipped).await, [(10, 2, Reason::Removed)]);
+}

@@ -86,6 +86,12 @@ pub(in crate::rules) fn remove(draft: &mut Draft<'_>, row: &TriggerRecord, reaso
     match &row.state.role {
         Role::Fire(fire) => draft.record_skipped(row, one_slot(fire.slot), reason),
         _ if row.state.retired.is_some() => {}
+        // All of its slots have been due, even if the clock has stepped back since.
+        Role::Owed => {
+            let end = row.trigger.options.end_time.map_or(draft.now, |end| end.resolve(row.zone));
+            let (_, slots) = draft.ask(row, |timetable| timetable.skip_through(&row.progress, end))?;
+            slots.into_iter().for_each(|slots| draft.record_skipped(row, slots, row.hold().unwrap_or(reason)));
+        }
         _ => skip_owed(draft, &mut row.clone(), row.hold().unwrap_or(reason))?,
     }
     draft.delete_row(row);
