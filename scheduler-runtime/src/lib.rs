@@ -21,10 +21,12 @@ mod scheduler;
 // What feeds the scheduler, and what stands on it.
 mod cli;
 pub mod config;
+pub mod listeners;
 pub mod registry;
 mod secrets;
 mod targets;
 pub mod testing;
+mod timer;
 
 pub use cli::cli;
 pub use clock::Clock;
@@ -40,16 +42,19 @@ pub use rules::why::{Answer, Finding, Why};
 pub use scheduler::{Batch, ConfigStatus, Health, Outranked, RunInfo, Scheduler, SchedulerBuilder};
 pub use scheduler_macros::{component, job, scheduled};
 pub use secrets::Secrets;
+pub use timer::{Blocking, OnceTask, RepeatingTask, Timer, TimerHandle};
 pub use {anyhow, jiff, serde_json, tokio};
 
 /// What most programs need: `use scheduler_runtime::prelude::*;`.
 pub mod prelude {
+    pub use crate::listeners::{JobListener, Listener, Matcher, SchedulerListener, TriggerListener};
     pub use crate::model::{
         Calendar, Concurrency, Condition, DailyTimeInterval, Day, Event, EventKind, JobData, JobDetail, Key,
         MisfireInstruction, Moment, Outcome, Retry, Schedule, Target, Trigger, Unit, WhenBusy, Zone,
     };
     pub use crate::store::{HistoryQuery, JobQuery, TriggerQuery};
     pub use crate::{
-        Batch, Bean, Data, Job, JobContext, Scheduler, Selection, anyhow, component, job, scheduled, tokio,
+        Batch, Bean, Blocking, Data, Job, JobContext, Scheduler, Selection, Timer, anyhow, component, job, scheduled,
+        tokio,
     };
 }

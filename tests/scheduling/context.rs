@@ -1,7 +1,5 @@
 //! What a run is told, and what it may keep.
 
-use std::sync::{Arc, Mutex};
-
 use scheduler_runtime::prelude::*;
 use serde_json::{Value, json};
 
@@ -120,25 +118,9 @@ async fn a_run_can_use_its_scheduler() {
     assert_eq!(rig.outcomes("a").await, [10, 20, 40].map(|slot| (slot, Outcome::Succeeded)));
 }
 
-#[derive(Clone, Default)]
-struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl std::io::Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> std::io::Result<()> {
-        Ok(())
-    }
-}
-
 #[tokio::test]
 async fn each_run_logs_within_its_own_span() {
-    let log = Log::default();
-    let writer = log.clone();
-    // It is global so that it also hears the thread pool.
-    tracing_subscriber::fmt().with_ansi(false).with_writer(move || writer.clone()).init();
+    let log = log();
     let rig = Rig::with(|builder| {
         builder
             .target("async", || async { tracing::info!("said by async") })
@@ -149,8 +131,7 @@ async fn each_run_logs_within_its_own_span() {
         rig.add(JobDetail::new(key, key), once(&format!("spans/{key}"), 0)).await;
         rig.site.clock.settle().await;
         let id = rig.entries(key).await[0].fire_id.unwrap();
-        let text = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
-        let line = text.lines().find(|line| line.ends_with(&format!("said by {key}"))).unwrap();
+        let line = log.line_with(&format!("said by {key}"));
         assert!(line.contains(&format!("run{{job={key} trigger=spans/{key} attempt=1 fire_id={id}}}")), "{line}");
     }
 }

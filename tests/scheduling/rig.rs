@@ -1,7 +1,7 @@
 //! A scheduler on a test clock, with a target that does what its job data says and notes each run.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use scheduler_runtime::model::{HistoryEntry, Reason};
@@ -59,6 +59,36 @@ pub async fn eventually(mut condition: impl AsyncFnMut() -> bool) {
         assert!(Instant::now() < deadline, "it did not happen within a minute");
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
+}
+
+#[derive(Clone, Default)]
+pub struct Log(Arc<Mutex<Vec<u8>>>);
+
+impl std::io::Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Log {
+    pub fn line_with(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.0.lock().unwrap()).lines().find(|line| line.contains(text)).unwrap().into()
+    }
+}
+
+/// What every test logs from the first call on. It is global so that it also hears other threads.
+pub fn log() -> &'static Log {
+    static LOG: LazyLock<Log> = LazyLock::new(|| {
+        let log = Log::default();
+        let writer = log.clone();
+        tracing_subscriber::fmt().with_ansi(false).with_writer(move || writer.clone()).init();
+        log
+    });
+    &LOG
 }
 
 /// One call of the target.

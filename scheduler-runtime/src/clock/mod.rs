@@ -77,6 +77,14 @@ impl Clock {
         }
     }
 
+    /// Makes a test clock wait for `task` whenever it is not resting. It must be the whole of its task or thread.
+    pub(crate) fn track<F: Future>(&self, task: F) -> impl Future<Output = F::Output> + use<F> {
+        match &self.0 {
+            None => Either::Left(task),
+            Some(manual) => Either::Right(manual.track(task)),
+        }
+    }
+
     /// Spawns a task that a test clock waits for whenever it is not resting.
     pub(crate) fn spawn<F>(&self, runtime: &Handle, task: F) -> JoinHandle<F::Output>
     where

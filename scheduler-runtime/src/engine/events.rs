@@ -62,7 +62,7 @@ impl Events {
         let missed = Arc::new(AtomicU64::new(0));
         let stream = EventStream { queue, missed: missed.clone() };
         self.observe(move |event| {
-            if wanted(event) && sender.try_send(event.clone()).is_err() {
+            if wanted(event) && matches!(sender.try_send(event.clone()), Err(mpsc::error::TrySendError::Full(_))) {
                 missed.fetch_add(1, Ordering::Relaxed);
             }
             !sender.is_closed()

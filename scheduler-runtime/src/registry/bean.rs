@@ -69,6 +69,10 @@ impl Instance {
         Self(Arc::new(Arc::new(value)))
     }
 
+    pub fn address(&self) -> *const () {
+        Arc::as_ptr(&self.0).cast()
+    }
+
     pub fn get<T: ?Sized + 'static>(&self) -> Option<Bean<T>> {
         let shared = self.0.downcast_ref::<Arc<T>>().or_else(|| self.0.downcast_ref::<Arc<Arc<T>>>().map(Arc::as_ref));
         shared.cloned().map(Bean::from)

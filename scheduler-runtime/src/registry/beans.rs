@@ -8,7 +8,9 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::bean::{BeanType, Instance};
+use super::definition::references;
 use super::{Bean, BeanDefinition, suggest};
+use crate::model::JobData;
 use crate::{Error, Result};
 
 /// A set of beans that never changes and is cheap to clone. A reload makes a new one; runs in flight keep theirs.
@@ -46,6 +48,12 @@ impl Beans {
     /// Whether both sets were built from the same definitions.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.0.entries.iter().map(|entry| &entry.definition).eq(other.0.entries.iter().map(|entry| &entry.definition))
+    }
+
+    /// Whether each `{ ref: name }` in `properties` is the very same value in both sets.
+    pub(crate) fn fills_alike(&self, other: &Self, properties: &JobData) -> bool {
+        let address = |beans: &Self, name| Some(beans.entry(name).ok()?.value.as_ref()?.address());
+        references(properties).into_iter().all(|name| address(self, name) == address(other, name))
     }
 
     /// The only bean of type `T`.

@@ -20,22 +20,26 @@ pub struct BeanDefinition {
 }
 
 impl BeanDefinition {
-    /// The names in each `{ ref: name }`, at any depth.
     pub(super) fn references(&self) -> Vec<&str> {
-        let mut names = Vec::new();
-        let mut pending: Vec<_> = self.properties.values().collect();
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::Object(map) => match map.get("ref") {
-                    Some(Value::String(name)) if map.len() == 1 => names.push(name.as_str()),
-                    _ => pending.extend(map.values()),
-                },
-                Value::Array(items) => pending.extend(items),
-                _ => {}
-            }
-        }
-        names
+        references(&self.properties)
     }
+}
+
+/// The names in each `{ ref: name }`, at any depth.
+pub(super) fn references(properties: &JobData) -> Vec<&str> {
+    let mut names = Vec::new();
+    let mut pending: Vec<_> = properties.values().collect();
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Object(map) => match map.get("ref") {
+                Some(Value::String(name)) if map.len() == 1 => names.push(name.as_str()),
+                _ => pending.extend(map.values()),
+            },
+            Value::Array(items) => pending.extend(items),
+            _ => {}
+        }
+    }
+    names
 }
 
 /// Each definition after those that it refers to, and an error for each cycle.

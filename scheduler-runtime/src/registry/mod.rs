@@ -24,9 +24,11 @@ pub use handler::{AsyncHandler, BlockingHandler, Invoker, NamedTarget};
 pub use job::Job;
 #[cfg(feature = "http")]
 pub(crate) use outcome::cause_chain;
+pub(crate) use outcome::panic_message;
 pub use outcome::{JobError, Returned};
 pub use supplied::SuppliedBeans;
 pub use targets::Targets;
+pub(crate) use wiring::guarded;
 pub use wiring::{check_beans, from_properties};
 
 /// What the attributes expand to. It changes without notice.
@@ -42,7 +44,7 @@ pub mod __private {
 }
 
 /// "did you mean …?", or else the choices if they are few.
-fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {
     let mut choices: Vec<_> = choices.into_iter().collect();
     choices.sort_unstable();
     choices.dedup();
@@ -53,7 +55,7 @@ fn suggest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option
 }
 
 /// Why something that is in the source may be missing from the program.
-const UNLINKED: &str = "if it is in a crate that this program never names, add `use that_crate as _;`";
+pub(crate) const UNLINKED: &str = "if it is in a crate that this program never names, add `use that_crate as _;`";
 
 /// Reads one value as leniently as job data is read.
 pub(crate) fn from_value<T: serde::de::DeserializeOwned>(value: &serde_json::Value) -> crate::Result<T> {

@@ -145,7 +145,7 @@ pub fn check_beans(supplied: &SuppliedBeans, definitions: &[BeanDefinition]) -> 
 }
 
 /// Runs a user's `Deserialize`. There is no value if it used a bean that has none, as during a check.
-pub(super) fn guarded<T>(deserialize: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+pub(crate) fn guarded<T>(deserialize: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
     match catch_unwind(AssertUnwindSafe(deserialize)) {
         Ok(result) => result.map(Some),
         Err(panic) if panic.is::<NotBuilt>() => Ok(None),

@@ -10,6 +10,7 @@ use super::{Inner, Scheduler};
 use crate::clock::Clock;
 use crate::config::{Context, Place, Sources};
 use crate::engine::{Engine, Wiring};
+use crate::listeners::{Listener, Roster};
 use crate::model::Settings;
 use crate::registry::{AsyncHandler, Beans, BlockingHandler, JobError, NamedTarget, SuppliedBeans, Targets};
 use crate::rules::Env;
@@ -21,6 +22,7 @@ pub struct SchedulerBuilder {
     pub(crate) sources: Sources,
     pub(crate) beans: SuppliedBeans,
     pub(crate) targets: Vec<NamedTarget>,
+    listeners: Vec<(SmolStr, Listener)>,
     /// Whether fires are only logged, with no bean made. It goes with [`Self::isolate`].
     pub(crate) dry_run: bool,
     /// Ends a build that is still waiting for a bean, the store or the cluster.
@@ -39,6 +41,7 @@ impl Default for SchedulerBuilder {
             targets: Vec::new(),
             dry_run: false,
             give_up: CancellationToken::new(),
+            listeners: Vec::new(),
             clock: Clock::system(),
             store: None,
             watch: true,
@@ -134,6 +137,13 @@ impl SchedulerBuilder {
         self
     }
 
+    /// Adds a listener, in time to hear the declarations being stored. See [`Scheduler::add_listener`].
+    #[must_use]
+    pub fn listener(mut self, name: &str, listener: Listener) -> Self {
+        self.listeners.push((name.into(), listener));
+        self
+    }
+
     /// With `false`, `#[scheduled]` attributes declare nothing, and only register their targets.
     #[must_use]
     pub fn annotations(mut self, declare: bool) -> Self {
@@ -196,7 +206,10 @@ impl SchedulerBuilder {
         };
         let scheduler = unless(&give_up, self.assemble(&context, targets, beans, true)).await?;
         let joined = async {
-            let prepared = Prepared::new(context, scheduler.engine().wiring()).await?;
+            for (name, listener) in self.listeners.drain(..).filter(|_| !self.dry_run) {
+                scheduler.add_listener(&name, listener)?;
+            }
+            let prepared = Prepared::new(context, &scheduler).await?;
             scheduler.engine().join().await?;
             scheduler.declare_first(prepared).await
         };
@@ -272,6 +285,7 @@ impl SchedulerBuilder {
         Ok(Scheduler(Arc::new(Inner {
             engine: Arc::new(Engine::new(store, self.clock.clone(), wiring, context.secrets.clone())),
             reloader: Reloader::new(self.sources.clone()),
+            listeners: Roster::default(),
             member,
             remote_targets: self.remote_targets,
             switching: tokio::sync::Mutex::default(),

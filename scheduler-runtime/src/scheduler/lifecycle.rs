@@ -77,6 +77,7 @@ impl Scheduler {
             let (scheduler, member) = (self.clone(), self.0.member);
             engine.clock.spawn(&engine.runtime, async move {
                 scheduler.engine().wind_down(member).await;
+                scheduler.0.listeners.drain().await;
                 scheduler.engine().mark_shut_down();
             });
         }

@@ -7,6 +7,7 @@ mod declare;
 mod health;
 mod inspect;
 mod lifecycle;
+mod listen;
 pub(crate) mod prepare;
 mod reload;
 mod why;
@@ -21,6 +22,7 @@ pub use self::health::{ConfigStatus, Health, Outranked};
 pub use self::inspect::RunInfo;
 use self::reload::Reloader;
 use crate::engine::Engine;
+use crate::listeners::Roster;
 
 /// A running scheduler, or one that is ready to be started. Clones are cheap and are the same scheduler.
 ///
@@ -46,6 +48,7 @@ pub struct Scheduler(Arc<Inner>);
 struct Inner {
     engine: Arc<Engine>,
     reloader: Reloader,
+    listeners: Roster,
     /// Whether it has joined the cluster, rather than only connected to the store.
     member: bool,
     remote_targets: bool,

@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+use super::Scheduler;
 use crate::config::{self, Context, Diagnostics, Location, Place, Refusal, Sources};
 use crate::engine::Wiring;
+use crate::listeners::{self, Declared};
 use crate::model::{Key, Settings, Target};
 use crate::registry::{Beans, SuppliedBeans, Targets, check_beans};
 use crate::rules::{Env, revision};
 use crate::{Error, Result};
 
 /// Runs work that may take long away from the threads that fire.
-pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     match tokio::task::spawn_blocking(work).await.map_err(tokio::task::JoinError::try_into_panic) {
         Ok(value) => value,
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
@@ -55,7 +57,7 @@ fn missing_targets<'a>(
     })
 }
 
-/// Finds every bean and target that the program lacks, without making any bean.
+/// Finds every bean, listener and target that the program lacks, without making any bean.
 pub(crate) fn check(context: &Context, targets: &Targets, supplied: &SuppliedBeans) -> Result<()> {
     let bad_beans = check_beans(supplied, &context.beans);
     let beans = bad_beans.iter().map(|(name, error)| (Place::Bean(name), error.clone()));
@@ -65,21 +67,24 @@ pub(crate) fn check(context: &Context, targets: &Targets, supplied: &SuppliedBea
         Target::Method(method) if bad_beans.iter().any(|(name, _)| *name == method.object) => Ok(()),
         _ => targets.resolve(target, &outline).map(drop),
     };
-    refuse(context, beans.chain(missing_targets(context, find)))
+    let listeners = listeners::check(&context.listeners, supplied, &context.beans);
+    refuse(context, beans.chain(listeners).chain(missing_targets(context, find)))
 }
 
 /// A configuration that this node can run.
 pub(super) struct Prepared {
     pub(super) context: Context,
     pub(super) wiring: Arc<Wiring>,
+    pub(super) listeners: Vec<Arc<Declared>>,
     pub(super) digest: SmolStr,
     pub(super) places: BTreeMap<Key, Location>,
     pub(super) needs_restart: Vec<&'static str>,
 }
 
 impl Prepared {
-    /// Makes the beans that differ from those of `current`, and looks up every target.
-    pub(super) async fn new(context: Context, current: Arc<Wiring>) -> Result<Self> {
+    /// Makes the beans and listeners that differ from those of `scheduler`, and looks up every target.
+    pub(super) async fn new(context: Context, scheduler: &Scheduler) -> Result<Self> {
+        let (current, listening) = (scheduler.engine().wiring(), scheduler.0.listeners.declared());
         off_thread(move || {
             let beans = if current.dry_run {
                 current.beans.clone()
@@ -93,6 +98,9 @@ impl Prepared {
                 )?;
                 Arc::new(beans)
             };
+            let wanted = if current.dry_run { &[][..] } else { &context.listeners };
+            let listeners =
+                listeners::declare(wanted, &beans, &listening).map_err(|errors| located(&context, errors))?;
             let mut settings = context.settings.clone();
             let needs_restart = keep_fixed(&mut settings, &current);
             let wiring = Arc::new(Wiring {
@@ -105,7 +113,14 @@ impl Prepared {
             });
             let jobs = context.declarations.jobs.keys();
             let places = jobs.filter_map(|key| Some((key.clone(), context.locations.of(Place::Job(key))?))).collect();
-            Ok(Self { digest: revision::digest(&context.declarations), context, wiring, places, needs_restart })
+            Ok(Self {
+                digest: revision::digest(&context.declarations),
+                context,
+                wiring,
+                listeners,
+                places,
+                needs_restart,
+            })
         })
         .await
     }

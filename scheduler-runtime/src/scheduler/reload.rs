@@ -84,7 +84,7 @@ impl Scheduler {
             loaded.as_ref().map_or_else(|refusal| &refusal.inputs, |context| &context.inputs).clone();
         let context = loaded?;
         self.engine().secrets.absorb(&context.secrets);
-        Prepared::new(context, self.engine().wiring()).await
+        Prepared::new(context, self).await
     }
 
     pub(super) async fn declare_first(&self, mut prepared: Prepared) -> Result<()> {
@@ -119,13 +119,14 @@ impl Scheduler {
         &self,
         held: &mut Held,
         declarations: Arc<Declarations>,
-        Prepared { context, wiring, digest, places, needs_restart }: Prepared,
+        Prepared { context, wiring, listeners, digest, places, needs_restart }: Prepared,
         compared: Option<(Plan, u64)>,
     ) -> Result<ReloadSummary> {
         let next = Held { declarations, digest };
         let summary = self.take_note(self.declare(&next, &wiring, compared).await?).map_err(|refusals| {
             prepare::located(&context, refusals.iter().map(|(culprit, error)| (place_of(culprit), error.clone())))
         })?;
+        self.0.listeners.set_declared(self.engine(), listeners);
         let places = std::mem::replace(&mut *self.0.reloader.places.lock(), Arc::new(places));
         let litter = (std::mem::replace(held, next), places, context);
         tokio::task::spawn_blocking(move || drop(litter));

@@ -29,7 +29,16 @@ impl Reader<'_> {
                     }
                 }
             }
-            self.data(Item { node: &node, ..properties }, Self::private)
+            let mut data = self.data(Item { node: &node, ..properties }, Self::private);
+            // It also runs where a job does: in the file's folder, or in one that is named from there.
+            if class.as_deref() == Some("command") {
+                let is_folder = |key: &&String| key.replace(['-', '_'], "").eq_ignore_ascii_case("workingDirectory");
+                let key = data.keys().find(is_folder).cloned().unwrap_or_else(|| "workingDirectory".into());
+                if let Some(folder) = data.get(&key).map_or(Some("."), |folder| folder.as_str()) {
+                    data.insert(key, self.beside(node.span, folder).to_string_lossy().into());
+                }
+            }
+            data
         });
         let events = self.optional(item, "events", |reader, events| reader.list(events, Self::choice));
         let jobs = self.patterns(item, "jobs", |key| declared.jobs.contains_key(key));
