@@ -168,7 +168,8 @@ fn url_passwords(text: &str) -> Vec<Range<usize>> {
     }
     found.retain(|range| {
         let password = &text[range.clone()];
-        !password.is_empty() && !(password.starts_with("${") && password.ends_with('}') && !password.contains(':'))
+        let is_placeholder = password.starts_with("${") && password.ends_with('}') && !password.contains(':');
+        !password.is_empty() && !is_placeholder
     });
     found
 }

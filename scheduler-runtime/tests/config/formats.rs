@@ -86,6 +86,7 @@ fn unambiguous_spellings_of_names_and_times_are_read() {
     let context =
         inline("scheduler.instanceName: \u{a0}shop\njobDetails: { a: { targetMethod: a, at: 2030/01/31 09:00 } }");
     assert_eq!(context.settings.instance_name, "shop");
+    assert_eq!(trigger(&inline("jobDetails.a:\n  targetMethod: a\n  cron: >\n    @daily\n"), "a")["cron"], "@daily");
     assert_eq!(trigger(&context, "a")["at"], "2030-01-31T09:00:00");
 }
 

@@ -104,6 +104,7 @@ fn no_error_quotes_a_secret() {
         (MAIN, "scheduler.jobStore: { url: 'postgress://app:hunter2@db/x' }"),
         (MAIN, "scheduler.jobStore: { ulr: 'postgres://app:hunter2@db/x' }"),
         (MAIN, "scheduler.jobStore: { url: 'postgres//app:hunter2@db/x' }"),
+        (MAIN, "scheduler.jobStore: { url: 'postgres://app:my hunter2@db/x', tablePrefix: 1 }"),
         (MAIN, "jobDetails: { a: { shell: x, env: { PGPASSWORD: hunter2 }, timeout: 5 } }"),
         (MAIN, "jobDetails: { a: { http: { url: x, headers: { Authorization: Bearer hunter2 } } } }"),
         (MAIN, "jobDetails: { a: { shell: x, env: { A: '${KEY}' }, timeout: '${KEY}' } }"),

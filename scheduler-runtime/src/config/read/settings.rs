@@ -115,6 +115,9 @@ impl Reader<'_> {
         let span = item.node.span;
         let text = self.expanded(item, Exposure::Hidden)?;
         self.report.secrets.add_passwords_of(&text);
+        // Here the URL's end is known, so even a password with a space or a quote in it can be found.
+        let credentials = text.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@')?.0.split_once(':'));
+        self.report.secrets.add(credentials.map_or("", |(_, password)| password));
         let url = if text.trim().starts_with("jdbc:") {
             jdbc::convert(text.trim(), None, None, span, self.report)?
         } else {

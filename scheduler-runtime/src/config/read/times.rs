@@ -82,13 +82,14 @@ impl Reader<'_> {
             None => self.dialect,
         };
         let text = self.text(item)?;
-        let key = (text.as_ref().into(), dialect.map(Choice::word));
+        let text = text.trim();
+        let key = (text.into(), dialect.map(Choice::word));
         if let Some(cron) = self.crons.get(&key) {
             return Some(cron.clone());
         }
-        match Cron::parse_in(&text, dialect) {
+        match Cron::parse_in(text, dialect) {
             Ok(cron) => Some(self.crons.entry(key).or_insert(cron).clone()),
-            Err(error) => self.refuse(self.within(item.node.span, &text, error.span()), error.message(), error.help()),
+            Err(error) => self.refuse(self.within(item.node.span, text, error.span()), error.message(), error.help()),
         }
     }
 
