@@ -41,13 +41,16 @@ jobDetails:
   a: { command: [curl, "${KEY}", "$${KEY}"], workingDirectory: /, jobData: { deep: [{ key: "${KEY}" }] } }
   b: { shell: "echo ${KEY} ${UNSET}", env: { K: "${KEY}" } }
   c: { http: { url: "http://h/${KEY}", headers: { K: "${KEY}" }, body: "${KEY}" } }
-listeners: { l: { class: command, properties: { shell: "echo ${UNSET}", user: "${KEY}" } } }"#,
+listeners: { l: { class: command, properties: { shell: "echo ${UNSET}", user: "${KEY}", workingDirectory: / } } }"#,
     )
     .env("KEY", "open-sesame")
     .load();
     assert!(!format!("{:?}", context.declarations).contains("open-sesame"));
     assert_eq!(context.secrets.mask("open-sesame"), "******");
-    assert_eq!(json!(context.listeners[0].properties), json!({ "shell": "echo ${UNSET}", "user": "open-sesame" }));
+    assert_eq!(
+        json!(context.listeners[0].properties),
+        json!({ "shell": "echo ${UNSET}", "user": "open-sesame", "workingDirectory": "/" })
+    );
 
     let secrets = Secrets::default();
     let declared = |key| &context.declarations.jobs[&Key::from(key)].value;
