@@ -116,6 +116,11 @@ impl Server {
         Self::with_arguments(Kind::Mysql, &[])
     }
 
+    /// MySQL if `SCHEDULER_TEST_MYSQL` names one, and otherwise MariaDB.
+    pub fn mysql_or_mariadb() -> Self {
+        if std::env::var_os(Kind::Mysql.variable()).is_some() { Self::mysql() } else { Self::mariadb() }
+    }
+
     /// Redis or Valkey. By default these keep only snapshots, so [`kill`](Self::kill) loses recent writes.
     pub fn redis() -> Self {
         Self::with_arguments(Kind::Redis, &[])

@@ -11,6 +11,8 @@ mod listen;
 pub(crate) mod prepare;
 mod reload;
 mod why;
+#[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
+mod within;
 
 use std::fmt;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -37,10 +37,26 @@ impl StoreOptions {
         }
     }
 
+    /// `sqlite:jobs.db` and `sqlite://jobs.db` are relative; `sqlite:/var/jobs.db` and `sqlite:///var/jobs.db` are not.
+    pub(crate) fn sqlite_file(&self) -> Result<PathBuf> {
+        let refuse =
+            |message: &str, help: &str| Err(Error::invalid(message).with_field("jobStore.url").with_help(help));
+        let rest = self.url.split_once(':').map_or("", |(_, rest)| rest);
+        let rest = rest.strip_prefix("//").unwrap_or(rest);
+        let (path, parameters) = rest.split_once('?').unwrap_or((rest, ""));
+        if path == ":memory:" || parameters.contains("mode=memory") {
+            return refuse("a SQLite store must be a file", "for a store in memory, write `memory`");
+        } else if path.is_empty() {
+            return refuse("the URL names no file", "write `sqlite:jobs.db`");
+        } else if !matches!(parameters, "" | "mode=rwc") {
+            return refuse("a SQLite URL takes no parameters", "remove the `?` and what follows it");
+        }
+        Ok(percent_encoding::percent_decode_str(path).decode_utf8_lossy().as_ref().into())
+    }
+
     /// The SQLite file that opening would make, if it is not there yet.
-    pub(crate) fn absent_file(&self) -> Option<&Path> {
-        let file = Path::new(self.url.strip_prefix("sqlite:")?.split('?').next()?);
-        (file.try_exists().ok() == Some(false)).then_some(file)
+    pub(crate) fn absent_file(&self) -> Option<PathBuf> {
+        self.sqlite_file().ok().filter(|file| self.scheme() == "sqlite" && file.try_exists().ok() == Some(false))
     }
 
     /// Whether the store lives and dies with one process.

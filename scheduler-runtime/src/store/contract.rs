@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -16,7 +17,7 @@ use crate::model::{HistorySettings, Moment};
 /// No method waits for ever: each fails with [`ErrorKind::Store`](crate::ErrorKind::Store) when the store is away, and
 /// works again, unaided, once it is back. Any future may be dropped part of the way through.
 #[async_trait]
-pub trait Store: Send + Sync + 'static {
+pub trait Store: Any + Send + Sync {
     /// What kind of store this is.
     fn traits(&self) -> Traits;
 

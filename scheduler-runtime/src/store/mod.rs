@@ -8,6 +8,7 @@ mod contract;
 mod hints;
 mod memory;
 mod query;
+pub mod sql;
 #[cfg(feature = "store-suite")]
 pub mod suite;
 

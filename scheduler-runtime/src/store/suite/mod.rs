@@ -20,9 +20,9 @@ pub use scratch::Scratch;
 
 /// Makes a `#[test]` of each case of the [contract suite](crate::store::suite), in the module where it is called.
 ///
-/// The expression is evaluated once for each, and gives a fresh [`Scratch`]. Attributes before it, such as
-/// `#[ignore]`, go on every test. A store whose transactions run side by side, rather than one at a time, adds
-/// `, side_by_side` for the cases that check that they do.
+/// The expression is evaluated once for each, and gives a fresh [`Scratch`]. A store whose transactions run side by
+/// side, rather than one at a time, adds `, side_by_side` for the cases that check that they do. Attributes after
+/// that, such as `, #[ignore]`, go on every test.
 #[macro_export]
 macro_rules! store_suite {
     (@cases $attributes:tt $scratch:expr; $($case:ident)*) => {
@@ -35,8 +35,8 @@ macro_rules! store_suite {
             $crate::store::suite::Scratch::run($scratch, $crate::store::suite::cases::$case);
         }
     };
-    ($(#[$attribute:meta])* $scratch:expr, side_by_side) => {
-        $crate::store_suite!($(#[$attribute])* $scratch);
+    ($scratch:expr, side_by_side $(, #[$attribute:meta])*) => {
+        $crate::store_suite!($scratch $(, #[$attribute])*);
         $crate::store_suite!(@cases [$(#[$attribute])*] $scratch;
             a_reshape_holds_up_no_firing
             a_claim_passes_over_another
@@ -44,7 +44,7 @@ macro_rules! store_suite {
             edits_go_on_at_once
         );
     };
-    ($(#[$attribute:meta])* $scratch:expr) => {
+    ($scratch:expr $(, #[$attribute:meta])*) => {
         $crate::store_suite!(@cases [$(#[$attribute])*] $scratch;
             a_new_store_is_empty
             jobs_keep_every_field

@@ -1,0 +1,99 @@
+//! Deleting transient jobs that are left with no row and no run.
+//!
+//! Whoever adds a row holds its job, so a job is deleted only under its lock, after a fresh look. Nobody waits for that
+//! lock, since an application's transaction may hold it for long. And two transactions may each see the other's last row
+//! or run. So a job that is in doubt goes on the list of leftovers, which is worked off after the commit.
+
+use hashbrown::HashSet;
+
+use super::SqlTransaction;
+use super::read::{jobs_by_key, sorted};
+use crate::Result;
+use crate::model::Key;
+use crate::store::Purpose;
+use crate::store::sql::SqlStore;
+use crate::store::sql::dialect::Dialect;
+use crate::store::sql::statement::{Batch, Kind, Lock, Query, Rows, any};
+
+const MOST_LEFTOVERS_AT_ONCE: usize = 2000;
+
+fn has_rows(job: &str) -> String {
+    any("{triggers r job}", &format!("r.job_key = {job} AND r.{{ours}}"))
+}
+
+/// The keys that follow the handles.
+fn keys(rows: &Rows) -> HashSet<Key> {
+    rows.iter().map(|row| row.text(1).into()).collect()
+}
+
+impl SqlTransaction<'_> {
+    /// `emptied` holds the jobs from which this transaction took a row. Returns whether it listed any leftovers.
+    pub(super) async fn collect(&mut self, jobs: &[Key], emptied: &HashSet<Key>) -> Result<bool> {
+        // The end of a run that has just been admitted will ask again.
+        let (mut sure, unsure): (Vec<_>, Vec<_>) =
+            jobs.iter().filter(|job| !self.admitted.contains(*job)).partition(|job| emptied.contains(*job));
+        // Whoever takes the last row from a job will see to it, so one that still has rows is not even locked.
+        let bare = Query::select("b.job_key", "").filter(format!("NOT ({})", has_rows("b.job_key")));
+        let bare = self.run(bare.each(sorted("job_key", unsure))).await?;
+        let bare: Vec<Key> = bare.iter().map(|row| row.text(0).into()).collect();
+        sure.extend(&bare);
+        sure.sort_unstable();
+        sure.dedup();
+        Ok(self.delete_or_list(&sure).await? > 0)
+    }
+
+    /// Deletes those of `jobs` that are unused, lists those in doubt as leftovers, and says how many it listed.
+    async fn delete_or_list(&mut self, jobs: &[&Key]) -> Result<usize> {
+        let (locked, deleted) = self.delete_unused(jobs).await?;
+        if deleted == jobs.len() || !self.store.names.dialect.locks_rows() {
+            return Ok(0);
+        }
+        let columns = format!("t.job_key, CASE WHEN {} THEN 1 ELSE 0 END", has_rows("t.job_key"));
+        let left = self.run(jobs_by_key(jobs.iter().copied()).filter("t.transient = 1").columns(columns)).await?;
+        let locked = keys(&locked);
+        let doubtful = left.iter().filter(|row| !row.flag(1) || !locked.contains(&Key::from(row.text(0))));
+        let batch = Batch::of("job_key", Kind::Text, doubtful.map(|row| row.text(0)));
+        let listed = batch.len();
+        self.run(Query::insert("leftovers", batch)).await.map(|_| listed)
+    }
+
+    /// Returns the handles and keys of the transient jobs that it could lock, and how many of them it deleted.
+    async fn delete_unused(&mut self, jobs: &[&Key]) -> Result<(Rows, usize)> {
+        let transient = jobs_by_key(jobs.iter().copied()).filter("t.transient = 1");
+        let locked = self.session()?.lock("jobs", "t.job_key", transient, Lock::Skip).await?;
+        let has_runs = any("{runs r job}", "r.job_key = t.job_key AND r.{ours}");
+        let unused = format!("t.transient = 1 AND NOT ({}) AND NOT ({has_runs})", has_rows("t.job_key"));
+        let handles = |rows: &Rows| rows.iter().map(|row| row.handle(0)).collect::<Vec<_>>();
+        let delete = Query::delete("{jobs t handle}");
+        let delete = if self.store.names.dialect == Dialect::MySql {
+            // Inside a DELETE, InnoDB would wait for the rows that it looks at.
+            let select = Query::select("t.{handle}", "{jobs t handle}").filter(unused).at(handles(&locked));
+            delete.at(handles(&self.run(select).await?))
+        } else {
+            delete.filter(unused).at(handles(&locked))
+        };
+        let deleted = self.run(delete).await?.affected;
+        Ok((locked, deleted as usize))
+    }
+}
+
+impl SqlStore {
+    /// Looks at some of the leftovers again, and says whether there are more to look at.
+    pub(in crate::store::sql) async fn collect_leftovers(&self) -> Result<bool> {
+        if !self.names.dialect.locks_rows() {
+            return Ok(false);
+        }
+        let mut transaction = SqlTransaction::begin(self, Purpose::Complete).await?;
+        let list = Query::select("t.{handle}, t.job_key", "{leftovers t handle}").filter("t.{ours}").lock(Lock::Skip);
+        let list = list.tail("ORDER BY t.id LIMIT :limit").bind("limit", MOST_LEFTOVERS_AT_ONCE);
+        let list = transaction.run(list).await?;
+        if list.is_empty() {
+            return Ok(false);
+        }
+        transaction.run(Query::delete("{leftovers t handle}").at(list.iter().map(|row| row.handle(0)))).await?;
+        // Those still in doubt go to the back of the list, once each.
+        let again = transaction.delete_or_list(&keys(&list).iter().collect::<Vec<_>>()).await?;
+        transaction.finish().await?;
+        Ok(list.len() == MOST_LEFTOVERS_AT_ONCE && again < list.len() / 2)
+    }
+}

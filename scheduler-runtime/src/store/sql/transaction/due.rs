@@ -1,0 +1,129 @@
+//! Finding the lanes that have work, and locking the rows that are due in them.
+//!
+//! There is no table of lanes to grow or to keep in step: each row carries its lane, and the lane's digest as its number.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::SqlTransaction;
+use super::read::rows_by_id;
+use crate::Result;
+use crate::model::Moment;
+use crate::model::stored::{JobRecord, Lane, RowId};
+use crate::store::sql::codec::decode;
+use crate::store::sql::statement::Kind::Int;
+use crate::store::sql::statement::{Batch, Lock, Query, Row};
+use crate::store::sql::{SqlStore, records};
+use crate::store::{Due, LaneHead, LaneId, Purpose};
+
+/// How long a row that cannot be read stays out of the way. Another release, or a repair, may be able to read it.
+const UNREADABLE_PAUSE: Duration = Duration::from_secs(60);
+const IN_LANE: &str = "t.cluster = {cluster} AND t.queue = b.lane AND t.queue IS NOT NULL";
+
+impl SqlTransaction<'_> {
+    pub(super) async fn read_lanes(&mut self) -> Result<Vec<LaneHead>> {
+        let store = self.store;
+        let heads = self.run(store.names.dialect.lane_heads()).await?;
+        let ids = || heads.iter().map(|row| LaneId(row.int(0)));
+        let unknown: Vec<_> = {
+            let mut known = store.lanes.lock();
+            if known.len() > 2 * heads.len() + 1000 {
+                known.clear();
+            }
+            ids().filter(|id| !known.contains_key(id)).map(|id| id.0).collect()
+        };
+        let describe = Query::select("t.queue, t.needs, t.trigger_key, t.part", "{triggers t queue}").filter(IN_LANE);
+        let described = self.run(describe.tail("ORDER BY t.due LIMIT 1").each(Batch::of("lane", Int, unknown))).await?;
+        let mut known = store.lanes.lock();
+        for row in described.iter() {
+            match decode::<Lane>(row.text(1), "triggers", row.text(2)) {
+                Some(lane) => drop(known.insert(LaneId(row.int(0)), Arc::new(lane))),
+                None => store.unreadable.lock().push(RowId { key: row.text(2).into(), part: row.int(3) }),
+            }
+        }
+        let head =
+            |(id, row): (LaneId, Row<'_>)| Some(LaneHead { id, lane: known.get(&id)?.clone(), due: row.moment(1) });
+        Ok(ids().zip(heads.iter()).filter_map(head).collect())
+    }
+
+    pub(super) async fn read_due(&mut self, lanes: &[LaneId], limit: usize) -> Result<Vec<Due>> {
+        let (mut lanes, mut due) = (lanes.to_vec(), Vec::new());
+        // Where others hold the earliest rows, the lanes that had no share get their turn.
+        while !lanes.is_empty() && due.len() < limit {
+            let shares = self.share_out(&lanes, limit - due.len()).await?;
+            if shares.is_empty() {
+                break;
+            }
+            lanes.retain(|lane| shares.binary_search_by_key(lane, |(shared, _)| *shared).is_err());
+            self.lock_due(&shares, &mut due).await?;
+        }
+        due.sort_by_key(|due| due.row.progress.due);
+        Ok(due)
+    }
+
+    /// How many of the earliest `limit` due rows each lane has, in the order of lanes.
+    async fn share_out(&mut self, lanes: &[LaneId], limit: usize) -> Result<Vec<(LaneId, usize)>> {
+        if let [lane] = lanes {
+            return Ok(vec![(*lane, limit)]);
+        }
+        let times = Query::select("t.due, t.queue", "{triggers t queue}")
+            .filter(IN_LANE)
+            .filter("t.due <= :now")
+            .tail("ORDER BY t.due LIMIT :limit")
+            .each(Batch::of("lane", Int, lanes.iter().map(|lane| lane.0)));
+        let times = self.run(times.bind("now", Moment::floor(self.now)).bind("limit", limit)).await?;
+        let mut earliest: Vec<_> = times.iter().map(|row| (row.int(0), LaneId(row.int(1)))).collect();
+        earliest.sort_unstable();
+        earliest.truncate(limit);
+        earliest.sort_unstable_by_key(|(_, lane)| *lane);
+        Ok(earliest.chunk_by(|a, b| a.1 == b.1).map(|of_lane| (of_lane[0].1, of_lane.len())).collect())
+    }
+
+    async fn lock_due(&mut self, shares: &[(LaneId, usize)], due: &mut Vec<Due>) -> Result<()> {
+        let mut batch = Batch::new(&[("lane", Int), ("share", Int)]);
+        for &(lane, share) in shares {
+            batch.add(lane.0).add(share);
+        }
+        let columns = format!("t.{{handle}}, {}, t.queue, j.{{handle}}, j.record", records::TRIGGER);
+        let from = format!("{{triggers t queue}} {} {{jobs j key}}", self.store.names.dialect.ordered_join());
+        let select = Query::select(columns, from)
+            .filter(IN_LANE)
+            .filter("t.due <= :now AND j.job_key = t.job_key AND j.{ours}")
+            .tail("ORDER BY t.due LIMIT b.share")
+            .lock(if self.purpose == Purpose::Look { Lock::None } else { Lock::Claim });
+        let rows = self.run(select.each(batch).bind("now", Moment::floor(self.now))).await?;
+        due.reserve(rows.len());
+        self.rows.reserve(rows.len());
+        self.jobs.reserve(rows.len());
+        for found in rows.iter() {
+            let read = self.hold_row(found).and_then(|row| {
+                let same_job = due.last().map(|last| &last.job).filter(|job| *job.key() == row.trigger.job);
+                let job: JobRecord = same_job.cloned().or_else(|| decode(found.text(7), "jobs", &row.trigger.job))?;
+                self.jobs.insert(job.key().clone(), found.handle(6));
+                Some(Due { lane: LaneId(found.int(5)), row, job })
+            });
+            match read {
+                Some(read) => due.push(read),
+                None => self.store.unreadable.lock().push(records::row_id(found)),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl SqlStore {
+    /// Moves the rows that could not be read out of the way of the others. Their records stay as they are.
+    pub(in crate::store::sql) async fn put_off_unreadable(&self) -> Result<()> {
+        let ids = std::mem::take(&mut *self.unreadable.lock());
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let mut transaction = SqlTransaction::begin(self, Purpose::Complete).await?;
+        let later = Moment::floor(transaction.now) + UNREADABLE_PAUSE;
+        let rows = transaction.session()?.lock("triggers", "0", rows_by_id(ids), Lock::Skip).await?;
+        let put_off =
+            Query::update("{triggers t handle}", "due = :later").filter("t.due < :later").bind("later", later);
+        transaction.run(put_off.at(rows.iter().map(|row| row.handle(0)))).await?;
+        transaction.finish().await
+    }
+}
