@@ -152,3 +152,13 @@ async fn queries_are_paged_and_filtered() {
     let soonest = TriggerQuery { order: TriggerOrder::Due, limit: 1, ..TriggerQuery::default() };
     assert_eq!(*rig.triggers(&soonest).await.unwrap()[0].key(), "b/Job24");
 }
+
+#[tokio::test]
+async fn a_fixed_delay_that_moves_to_another_job_during_a_run_goes_on() {
+    let trigger = Trigger::new("t", Schedule::FixedDelay(secs(10)));
+    let rig = Rig::of(job("old").data("takes", 5), trigger.clone()).await;
+    rig.until(2).await;
+    rig.upsert(job("new"), trigger).await.unwrap();
+    rig.until(30).await;
+    assert_eq!((rig.starts("old"), rig.starts("new")), (vec![0], vec![12, 22]));
+}

@@ -101,3 +101,23 @@ async fn a_run_that_a_shutdown_cuts_is_recovered_or_lost() {
         assert_eq!((rig.starts("lost"), rig.starts("alarm")), (vec![0], vec![HOUR]));
     }
 }
+
+#[tokio::test]
+async fn an_old_node_that_is_shutting_down_rolls_nothing_back() {
+    let site = Site::shared();
+    let node = |jobs: &'static str| {
+        site.node(move |builder| {
+            builder.config_text(format!("jobDetails: {jobs}")).set("scheduler.jobStore.clusterCheckinInterval", "1s")
+        })
+    };
+    let old = node("{ slow: { targetMethod: work, at: now, jobData: { takes: 20 } } }").await;
+    site.until(1).await;
+    let new = node("{ added: { targetMethod: work } }").await;
+    site.until(5).await;
+    tokio::join!(biased; old.shutdown(), async {
+        new.shutdown().await;
+        site.until(30).await;
+    });
+    let onlooker = site.builder().connect().await.unwrap();
+    assert_eq!(onlooker.job("added").await.unwrap().unwrap().state.retired, None);
+}

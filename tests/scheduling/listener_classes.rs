@@ -149,25 +149,26 @@ async fn a_webhook_posts_the_event_masks_secrets_and_tries_a_few_times() {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn a_command_runs_beside_the_file_and_hears_the_last_event() {
+async fn a_command_runs_beside_the_file_and_gets_the_event_as_text() {
     let site = Site::new();
     let text = r#"
 listeners:
   script:
     class: command
-    events: [jobFailed, schedulerShutdown]
+    events: [jobFailed, schedulerStandby]
     properties:
       shell: printf '%s|%s|%s\n' "${SCHEDULER_EVENT_KIND}" "$SCHEDULER_JOB" "$SCHEDULER_EVENT" >> heard
 "#;
     let scheduler = site.node(|builder| builder.config(write_file(&site, text))).await;
     scheduler.schedule(job("$(exit 1) \"a\"").data("failures", 1), once("t", 0)).await.unwrap();
     site.until(1).await;
-    scheduler.shutdown().await;
+    scheduler.standby().await;
+    site.until(2).await;
     let heard = std::fs::read_to_string(site.folder.path().join("heard")).unwrap();
     let (first, last) = heard.split_once('\n').unwrap();
     let event: Value = serde_json::from_str(first.strip_prefix("jobFailed|$(exit 1) \"a\"|").unwrap()).unwrap();
     assert_eq!(event["message"], "attempt 1 failed");
-    assert_eq!(last, "schedulerShutdown||{\"event\":\"schedulerShutdown\"}\n");
+    assert_eq!(last, "schedulerStandby||{\"event\":\"schedulerStandby\"}\n");
 }
 
 #[tokio::test]
@@ -179,4 +180,28 @@ async fn the_log_class_writes_each_event_at_its_level() {
     rig.until(1).await;
     let line = log.line_with("listener=diary");
     assert!(line.contains("WARN") && line.contains(r#"{"event":"jobAdded","job":"logged"}"#), "{line}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dry_run_tells_no_listener() {
+    use std::process::{Command, Stdio};
+
+    for dry in [false, true] {
+        let text = "jobDetails: { a: { shell: 'true', fixedRate: 50ms } }\nlisteners: { diary: { class: log } }";
+        let site = Site::new();
+        let mut child = Command::new(env!("CARGO_BIN_EXE_scheduler"))
+            .args(["run", "-c"])
+            .arg(write_file(&site, text))
+            .args(dry.then_some("--dry-run"))
+            .env_remove("RUST_LOG")
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let telling = lines.filter(|line| line.contains("would run") || line.contains("diary"));
+        let heard: Vec<_> = telling.take(10).map(|line| line.contains("diary")).collect();
+        child.kill().and_then(|()| child.wait()).unwrap();
+        assert_eq!(heard, [!dry; 10]);
+    }
 }

@@ -11,7 +11,7 @@ use super::declare::{Declaring, Held};
 use super::prepare::{self, Prepared, off_thread};
 use super::{ConfigStatus, Outranked, Scheduler};
 use crate::config::{Inputs, Location, Place, Sources, Watcher};
-use crate::engine::Sighting;
+use crate::engine::{Phase, Sighting};
 use crate::model::{Declarations, Event, Key, ReloadSummary};
 use crate::rules::reconcile::{Culprit, Plan};
 use crate::rules::revision::{self, Standing};
@@ -242,7 +242,8 @@ impl Scheduler {
                 continue;
             }
             countdown = countdown.saturating_sub(1);
-            if was_in_force && countdown > 0 && life == me.incarnation {
+            // A node on its way out rolls nothing back: it would leave nobody holding what it wrote.
+            if (was_in_force && countdown > 0 && life == me.incarnation) || self.phase() == Phase::ShuttingDown {
                 continue;
             }
             (countdown, life) = (LEDGER_CHECK_EVERY, me.incarnation);
