@@ -15,6 +15,26 @@ manual! {
     calendars: "docs/calendars.md",
     commands: "docs/commands.md",
     cron: "docs/cron.md",
+    dependencies: "docs/dependencies.md",
+    history: "docs/history.md",
+    jobs: "docs/jobs.md",
+    listeners: "docs/listeners.md",
     misfires: "docs/misfires.md",
+    scheduling: "docs/scheduling.md",
+    testing: "docs/testing.md",
+    timers: "docs/timers.md",
     triggers: "docs/triggers.md",
 }
+
+/// Runs each example that ends by itself, as a program of its own.
+macro_rules! examples {
+    ($($name:ident),*) => {
+        #[cfg(doctest)]
+        mod examples {$(
+            #[doc = concat!("```standalone_crate\n", include_str!(concat!("../examples/", stringify!($name), ".rs")), "```")]
+            mod $name {}
+        )*}
+    };
+}
+
+examples!(beans, calendars, dependencies, hello, job_data, listeners, testing, timers);
