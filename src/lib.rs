@@ -13,6 +13,7 @@ manual! {
     annotations: "docs/annotations.md",
     beans: "docs/beans.md",
     calendars: "docs/calendars.md",
+    command_line: "docs/command-line.md",
     commands: "docs/commands.md",
     cron: "docs/cron.md",
     dependencies: "docs/dependencies.md",
@@ -24,6 +25,7 @@ manual! {
     testing: "docs/testing.md",
     timers: "docs/timers.md",
     triggers: "docs/triggers.md",
+    why: "docs/why.md",
 }
 
 /// Runs each example that ends by itself, as a program of its own.

@@ -139,7 +139,7 @@ fn keep_fixed(settings: &mut Settings, current: &Wiring) -> Vec<&'static str> {
         ("scheduler.instanceName", keep(&mut settings.instance_name, &old.instance_name)),
         ("scheduler.instanceId", keep(&mut settings.instance_id, &old.instance_id)),
         ("scheduler.application", keep(&mut settings.application, &old.application)),
-        ("scheduler.admin.listen", address(settings) != address(old)),
+        ("scheduler.admin.listen", address(settings) != address(old) && !current.dry_run),
     ];
     // A new token, or the withdrawal of a right, applies at once even where the address must wait.
     match (&mut settings.admin, &old.admin) {

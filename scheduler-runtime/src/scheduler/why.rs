@@ -1,7 +1,7 @@
 //! Gathering what the rule behind `why` needs.
 
 use super::Scheduler;
-use crate::Result;
+use crate::{Error, Result};
 use crate::model::stored::{Document, JobSelect, NodeRecord, Reads, RunSelect, TriggerSelect};
 use crate::model::{Key, Moment, Outcome, Zone};
 use crate::rules::edit::not_found;
@@ -21,7 +21,12 @@ impl Scheduler {
     /// [`NotFound`](crate::ErrorKind::NotFound) if neither the store nor its history knows the job, or if the store
     /// fails.
     pub async fn why(&self, job: impl Into<Key>, at: Option<Moment>) -> Result<Why> {
-        let (key, wiring) = (job.into(), self.engine().wiring());
+        self.why_of(job.into(), None, at).await
+    }
+
+    /// As [`Self::why`], about only one of the job's triggers if one is named.
+    pub(crate) async fn why_of(&self, key: Key, trigger: Option<&Key>, at: Option<Moment>) -> Result<Why> {
+        let wiring = self.engine().wiring();
         let reads = Reads {
             jobs: vec![JobSelect::Key(key.clone())],
             triggers: vec![TriggerSelect::Job(key.clone())],
@@ -32,10 +37,14 @@ impl Scheduler {
         };
         // A slot moves from its row to a run and on to history, so reading in that order cannot miss it.
         let (now, mut stored) = (self.now().await?, self.look(&reads).await?);
+        if let Some(only) = trigger {
+            stored.triggers.retain(|row| row.key() == only);
+            stored.runs.retain(|run| run.trigger.key == *only);
+        }
         let entries = async |outcomes: Vec<Outcome>, limit| {
             let (job, scheduled_until) = (Some(key.clone()), at.map(|time| Window::at(time).last));
             let rows = self
-                .history(&HistoryQuery { job, outcomes, scheduled_until, limit, ..HistoryQuery::default() })
+                .history(&HistoryQuery { job, trigger: trigger.cloned(), outcomes, scheduled_until, limit, before: None })
                 .await?;
             Result::<Vec<_>>::Ok(rows.into_iter().map(|row| row.entry).collect())
         };
@@ -46,6 +55,9 @@ impl Scheduler {
         let pauses = entries(vec![Outcome::Paused], SEARCHED).await?;
         if stored.jobs.is_empty() && history.is_empty() && stored.runs.is_empty() {
             return Err(not_found("job", &key));
+        }
+        if let Some(trigger) = trigger.filter(|_| stored.triggers.is_empty() && history.is_empty()) {
+            return Err(Error::invalid(format_args!("the job `{key}` has no trigger `{trigger}`")));
         }
         if self.0.member {
             // This node knows itself better than the store does, which in memory it never checks in with.

@@ -5,6 +5,7 @@ mod control;
 mod exec;
 mod history;
 mod list;
+mod migrate;
 mod next;
 mod nodes;
 mod plan;
@@ -54,6 +55,8 @@ pub(super) enum Command {
     Init,
     /// Print the JSON Schema of the configuration file
     Schema,
+    /// Make or update the store's tables
+    Migrate(migrate::Migrate),
     /// Print a shell's completion script
     Completions(setup::Completions),
 }
@@ -87,6 +90,7 @@ impl Command {
             Self::Exec(exec) => exec.execute(invocation, out).await,
             Self::Init => setup::init(invocation, out),
             Self::Schema => setup::schema(out),
+            Self::Migrate(migrate) => migrate.execute(invocation, out).await,
             Self::Completions(completions) => completions.execute(out),
         }
     }

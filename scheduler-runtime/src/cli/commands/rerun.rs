@@ -11,7 +11,6 @@ use crate::cli::output::Output;
 use crate::cli::times;
 use crate::model::stored::Role;
 use crate::model::{HistoryEntry, Key, Moment, Outcome};
-use crate::rules::why::Answer;
 use crate::rules::wording::local;
 use crate::store::{HistoryQuery, TriggerQuery};
 use crate::{Error, ErrorKind, Result};
@@ -57,18 +56,12 @@ impl Rerun {
 
     /// The last word on the slot at `time`.
     async fn slot_at(&self, time: Moment, store: &Connection) -> Result<HistoryEntry> {
-        let why = store.scheduler.why(&self.job, Some(time)).await?;
-        let findings = why.findings.iter().filter(|finding| self.trigger.is_none() || finding.trigger == self.trigger);
-        let mut recorded =
-            findings.clone().filter_map(|finding| Some((finding.entry.as_ref()?, finding.scheduled_time?)));
+        let why = store.scheduler.why_of(self.job.clone(), self.trigger.as_ref(), Some(time)).await?;
+        let mut recorded = why.findings.iter().filter_map(|finding| finding.entry.as_ref().zip(finding.scheduled_time));
         let Some((entry, slot)) = recorded.next() else {
-            let said = findings.clone().map(|finding| finding.text.as_str()).next();
-            let kind = match findings.clone().any(|finding| finding.answer == Answer::Running) {
-                true => ErrorKind::Clash,
-                false => ErrorKind::NotFound,
-            };
-            let error = Error::new(kind, format_args!("`{}` has no recorded slot at {time} to run again", self.job));
-            return Err(said.into_iter().fold(error, Error::with_help));
+            let message = format!("`{}` has no recorded slot at {time} to run again", self.job);
+            let said = why.findings.first().map(|finding| &finding.text);
+            return Err(said.into_iter().fold(Error::new(ErrorKind::NotFound, message), Error::with_help));
         };
         if let Some((other, _)) = recorded.find(|(other, _)| other.trigger != entry.trigger) {
             let message = format!("both `{}` and `{}` have a slot at {time}", entry.trigger, other.trigger);
@@ -82,6 +75,7 @@ impl Rerun {
         let (job, trigger) = (Some(self.job.clone()), self.trigger.clone());
         let mut query = HistoryQuery { job, trigger, limit: PAGE, ..HistoryQuery::default() };
         let (mut seen, mut latest) = (HashSet::new(), None::<HistoryEntry>);
+        let mut is_made_good = false;
         loop {
             let page = store.scheduler.history(&query).await?;
             query.before = page.last().map(|row| row.id);
@@ -92,13 +86,20 @@ impl Rerun {
                 let is_last_word = seen.insert((row.trigger.clone(), slot));
                 let went_wrong =
                     (row.outcome.is_failure() || row.outcome == Outcome::Missed) && row.settled_slots() > 0;
-                if is_last_word && went_wrong && latest.as_ref().is_none_or(|latest| latest.scheduled_time < slot) {
+                let is_open = is_last_word || row.detail.count.is_some();
+                if is_open && went_wrong && latest.as_ref().is_none_or(|latest| latest.scheduled_time < slot) {
                     latest = Some(HistoryEntry { scheduled_time: slot, ..row.entry.clone() });
+                    is_made_good = !is_last_word;
                 }
             }
             if page.len() < PAGE || latest.as_ref().is_some_and(is_settled) {
                 break;
             }
+        }
+        // Which of the others still need making up is not something to guess at.
+        if let Some(count) = latest.as_ref().filter(|_| is_made_good).and_then(|stretch| stretch.detail.count) {
+            let message = format!("the last of {count} missed slots of `{}` has been run again already", self.job);
+            return Err(Error::invalid(message).with_help("name one of the others with `--at TIME`"));
         }
         latest.ok_or_else(|| {
             let message = format!("the history of `{}` has no slot that failed, was lost or was missed", self.job);

@@ -60,10 +60,12 @@ impl Facts {
         self.calendars.get(row.trigger.options.calendar.as_ref()?).map(|calendar| &**calendar)
     }
 
+    fn row_of(&self, trigger: &Key) -> Option<&TriggerRecord> {
+        self.rows.get(self.rows.partition_point(|row| row.key() < trigger)).filter(|row| row.key() == trigger)
+    }
+
     fn zone_of(&self, trigger: &Key) -> Zone {
-        let own =
-            self.rows.get(self.rows.partition_point(|row| row.key() < trigger)).filter(|row| row.key() == trigger);
-        own.or(self.rows.first()).map_or(self.default_zone, |row| row.zone)
+        self.row_of(trigger).or(self.rows.first()).map_or(self.default_zone, |row| row.zone)
     }
 
     /// `Mon 2030-01-07 09:00:00 CET (2h ago)`.

@@ -48,12 +48,12 @@ impl Facts {
             }
         }
         let unanswered = self.triggers().filter_map(leading).filter(|row| !answered.contains(row.key()));
-        let mut inferred: Vec<_> = unanswered.map(|row| self.by_schedule(row, window)).collect();
-        inferred.sort_by_key(|finding| (finding.scheduled_time.is_none(), finding.answer));
+        let inferred: Vec<_> = unanswered.map(|row| self.by_schedule(row, window)).collect();
         // A trigger without a slot there is only worth a mention when no other has one.
         let any_has_a_slot =
-            !findings.is_empty() || inferred.first().is_some_and(|first| first.scheduled_time.is_some());
+            !findings.is_empty() || inferred.iter().any(|finding| finding.scheduled_time.is_some());
         findings.extend(inferred.into_iter().filter(|finding| !any_has_a_slot || finding.scheduled_time.is_some()));
+        findings.sort_by_key(|finding| finding.answer);
         if findings.is_empty() {
             findings.push(self.stopped_job().unwrap_or_else(|| self.no_trigger()));
         }
@@ -69,10 +69,11 @@ impl Facts {
         if !(first..=last).contains(&window.first) {
             return None;
         }
-        let row = self.rows.iter().find(|row| row.is_main() && *row.key() == entry.trigger)?;
+        let row = self.row_of(&entry.trigger)?;
         // The trigger may have been given a new phase since, so the stretch is counted from its own first slot.
         let timetable = Timetable::new(&row.trigger, row.zone, self.calendar_of(row)).ok()?;
-        timetable.slot_from(first, window.first).filter(|&slot| window.holds(slot))
+        let is_same_schedule = [first, last].into_iter().all(|end| timetable.slot_from(first, end) == Some(end));
+        timetable.slot_from(first, window.first).filter(|&slot| is_same_schedule && window.holds(slot))
     }
 
     /// What the schedule says of a time that has left no record.
