@@ -91,6 +91,11 @@ impl Secrets {
         self.0.read().hidden_variables.iter().cloned().collect()
     }
 
+    /// Whether masking text line by line would miss one.
+    pub(crate) fn any_spans_lines(&self) -> bool {
+        self.0.read().values.iter().any(|value| value.contains('\n'))
+    }
+
     /// Keeps an environment variable from child processes.
     pub(crate) fn hide_variable(&self, name: &str) {
         self.0.write().hidden_variables.insert(name.to_owned());

@@ -72,3 +72,14 @@ jobDetails:
     }
     assert_has(&folder.ok("check"), &["curl ${TOKEN} ftp://me:******@files"]);
 }
+
+#[test]
+fn the_files_on_the_deployment_page_are_valid() {
+    let page = include_str!("../../docs/deployment.md");
+    let between = |start: &str, end: &str| page.split(start).last().and_then(|rest| rest.split(end).next()).expect("an example");
+    for example in [between("applicationContext.yaml: |\n", "---"), between("```yaml\n", "```")] {
+        let mut folder = Folder::with(example);
+        folder.env.extend([("DATABASE_URL", "sqlite:jobs.db"), ("ADMIN_TOKEN", "a-long-and-random-token")]);
+        assert_eq!(folder.json("check")["notes"], json!([]));
+    }
+}

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Folder, assert_has, eventually};
+use crate::harness::{Folder, Running, assert_has, eventually};
 
 #[test]
 fn the_run_gets_what_a_scheduled_one_does_and_nothing_else_happens() {
@@ -15,16 +15,19 @@ jobDetails:
     jobData: { a: job, b: job, c: job }
   other: { shell: touch other, at: startup }
   follower: { shell: touch follower, after: [show] }
+listeners:
+  spy: { class: command, events: [jobAdded, jobStarted, jobSucceeded], properties: { command: [touch, heard] } }
 triggers:
   nightly: { jobDetail: show, cron: '0 0 3 * * ?', zone: Asia/Tokyo, jobData: { b: trigger } }
 "#,
     );
     folder.env.push(("TOKEN", "t0ps3cr3t"));
+    folder.ok("check");
     assert_eq!(
         folder.ok("exec show --at 2020-01-01T09:00 --data c=given"),
         "show nightly 1 2020-01-01T00:00:00Z ****** {\"a\":\"job\",\"b\":\"trigger\",\"c\":\"given\"}\n"
     );
-    assert!(["other", "follower", "jobs.db"].iter().all(|file| !folder.path(file).exists()));
+    assert!(["other", "follower", "heard", "jobs.db"].iter().all(|file| !folder.path(file).exists()));
 }
 
 #[test]
@@ -77,6 +80,28 @@ triggers:
     assert_has(&folder.refused("exec sync"), &["--trigger", "east, west"]);
     assert_has(&folder.refused("exec sync --trigger wset"), &["did you mean `west`?"]);
     assert_eq!(folder.ok("exec sync --trigger west"), "{\"region\":\"west\"}\n");
+}
+
+#[test]
+fn output_is_shown_as_it_comes_and_whole() {
+    let mut folder = Folder::with(
+        r#"jobDetails:
+  talk:
+    shell: printf t0ps; sleep 0.1; echo 3cr3t; until [ -e heard ]; do sleep 0.05; done; seq 20000; head -c 2000000 /dev/zero
+    env: { T: '${TOKEN}' }
+  key: { command: [echo, '${KEY}'] }
+"#,
+    );
+    folder.env.extend([("TOKEN", "t0ps3cr3t"), ("KEY", "one line")]);
+    let shown = std::fs::File::create(folder.path("shown")).expect("a file");
+    let mut running = Running::start(folder.command("exec talk").stdout(shown));
+    eventually("the first line", || folder.read("shown") == "******\n");
+    folder.write("heard", "");
+    running.exits(0);
+    let numbers: String = (1..=20_000).map(|number| format!("{number}\n")).collect();
+    assert!(folder.read("shown") == format!("******\n{numbers}[a line of over 1 MiB]\n"));
+    folder.env.push(("KEY", "first half\nsecond half"));
+    assert_eq!(folder.ok("exec key"), "******\n");
 }
 
 #[test]

@@ -94,9 +94,7 @@ impl Folder {
     }
 
     pub fn spawn(&self, line: &str) -> Running {
-        let log = tempfile::NamedTempFile::new().expect("a log").into_temp_path();
-        let stderr = File::create(&log).expect("a log");
-        Running { child: self.command(line).stdout(Stdio::null()).stderr(stderr).spawn().expect("it starts"), log }
+        Running::start(self.command(line).stdout(Stdio::null()))
     }
 }
 
@@ -107,6 +105,11 @@ pub struct Running {
 }
 
 impl Running {
+    pub fn start(command: &mut Command) -> Self {
+        let log = tempfile::NamedTempFile::new().expect("a log").into_temp_path();
+        Self { child: command.stderr(File::create(&log).expect("a log")).spawn().expect("it starts"), log }
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).expect("the log")
     }

@@ -63,9 +63,7 @@ impl Output {
 
     /// Writes what a job wrote or what is said about one, keeping its lines.
     pub(super) fn paragraph(&mut self, text: &str) {
-        let text = self.mask(text).replace("\r\n", "\n");
-        self.verbatim(&neutralise(&text, &['\n', '\t']));
-        self.verbatim(if text.ends_with('\n') { "" } else { "\n" });
+        self.verbatim(&whole_lines(&self.mask(text)));
     }
 
     pub(super) fn json(&mut self, value: &impl Serialize) {
@@ -147,6 +145,11 @@ pub(super) fn neutralise<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
         return text.into();
     }
     text.chars().map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Lines of users' text, safe to show, and with a line break at the end.
+pub(super) fn whole_lines(text: &str) -> String {
+    text.lines().map(|line| neutralise(line, &['\t']).into_owned() + "\n").collect()
 }
 
 /// The beginning of `text`, short enough for a table.

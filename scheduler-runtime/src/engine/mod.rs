@@ -62,6 +62,8 @@ pub(crate) struct Engine {
     pub(crate) events: Events,
     pub(crate) secrets: Secrets,
     pub(crate) context: SchedulerContext,
+    /// Who sees what processes and servers say, as they say it.
+    pub(crate) output_watcher: std::sync::OnceLock<crate::targets::echo::Watcher>,
     pub(crate) phase: watch::Sender<Phase>,
     /// What the last check-in saw.
     pub(crate) sightings: watch::Sender<Option<Arc<Sighting>>>,
@@ -104,6 +106,7 @@ impl Engine {
             secrets,
             runtime: Handle::current(),
             events: Events::default(),
+            output_watcher: Default::default(),
             phase: watch::Sender::new(Phase::Standby),
             sightings: watch::Sender::new(None),
             claiming: tokio::sync::Mutex::default(),

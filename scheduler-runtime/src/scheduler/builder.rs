@@ -206,7 +206,7 @@ impl SchedulerBuilder {
         };
         let scheduler = unless(&give_up, self.assemble(&context, targets, beans, true)).await?;
         let joined = async {
-            for (name, listener) in self.listeners.drain(..).filter(|_| !self.dry_run) {
+            for (name, listener) in self.listeners.drain(..) {
                 scheduler.add_listener(&name, listener)?;
             }
             let prepared = Prepared::new(context, &scheduler).await?;
@@ -246,7 +246,9 @@ impl SchedulerBuilder {
         self.store = None;
         context.settings.job_store.url = "memory".into();
         context.settings.admin = None;
-        context.listeners.clear();
+        self.listeners.clear();
+        // A dry run makes none, and still checks them.
+        context.listeners.retain(|_| self.dry_run);
     }
 
     /// What the store would be opened with, unless one has been given.

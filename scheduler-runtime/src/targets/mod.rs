@@ -1,5 +1,6 @@
 //! The targets that need no Rust: child processes and HTTP requests. Listeners use them too.
 
+pub(crate) mod echo;
 pub(crate) mod http;
 mod output;
 pub(crate) mod process;

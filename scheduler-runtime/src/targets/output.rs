@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::echo::Echo;
 use crate::JobContext;
 use crate::secrets::Secrets;
 
@@ -16,17 +17,20 @@ pub(crate) struct Output {
     bytes: VecDeque<u8>,
     secrets: Secrets,
     run: Option<JobContext>,
+    echo: Option<Echo>,
 }
 
 impl Output {
     pub fn new(secrets: &Secrets) -> Self {
-        Self { bytes: VecDeque::new(), secrets: secrets.clone(), run: None }
+        Self { bytes: VecDeque::new(), secrets: secrets.clone(), run: None, echo: None }
     }
 
     /// Output that goes to the run when it is dropped, so a run that is cut short keeps what it had.
     pub fn of_run(context: &JobContext) -> Self {
         let mut output = Self::new(context.secrets());
         output.run = Some(context.clone());
+        let watcher = context.scheduler().engine().output_watcher.get();
+        output.echo = watcher.and_then(|watcher| Echo::new(watcher, context.secrets()));
         output
     }
 
@@ -35,6 +39,7 @@ impl Output {
     }
 
     pub fn push(&mut self, bytes: &[u8]) {
+        self.echo.iter_mut().for_each(|echo| echo.push(bytes));
         let bytes = &bytes[bytes.len().saturating_sub(2 * KEPT)..];
         self.bytes.drain(..(self.bytes.len() + bytes.len()).saturating_sub(2 * KEPT));
         self.bytes.extend(bytes);

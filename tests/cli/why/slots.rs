@@ -101,6 +101,20 @@ async fn skipped() -> Result<()> {
 }
 
 #[tokio::test]
+async fn vetoed() -> Result<()> {
+    struct Freeze;
+    impl TriggerListener for Freeze {
+        async fn veto_job_execution(&self, _: &JobContext) -> bool {
+            true
+        }
+    }
+    let scene = Scene::job(HOURLY).await?;
+    scene.scheduler.add_listener("changeFreeze", Listener::trigger(Freeze))?;
+    scene.until("01:30:00").await;
+    scene.says(Some("01:00:00"), Answer::Vetoed, &["was vetoed", "changeFreeze"]).await.map(drop)
+}
+
+#[tokio::test]
 async fn paused_now_and_afterwards() -> Result<()> {
     let scene = Scene::job(HOURLY).await?;
     scene.until("01:10:00").await;
@@ -120,7 +134,7 @@ async fn paused_now_and_afterwards() -> Result<()> {
 async fn excluded_by_which_calendar() -> Result<()> {
     let yaml = "calendars:
   holidays: { kind: holiday, dates: [2030-01-01] }
-  working: { kind: weekly, days: [SAT, SUN], base: holidays }
+  working: { kind: weekly, daysOfWeek: [SAT, SUN], base: holidays }
 jobDetails: { a: { targetMethod: works, cron: '0 0 3 * * ?', calendar: working } }";
     let scene = Scene::new(yaml).await?;
     scene.until("09:00:00").await;
@@ -135,7 +149,7 @@ jobDetails: { a: { targetMethod: works, cron: '0 0 3 * * ?', calendar: working }
 
 #[tokio::test]
 async fn finished() -> Result<()> {
-    let scene = Scene::job(&format!("{HOURLY}, repeatCount: 1")).await?;
+    let scene = Scene::job(&format!("{HOURLY}, endTime: '2030-01-01T02:30'")).await?;
     scene.until("05:00:00").await;
     scene.says(Some("03:00:00"), Answer::Finished, &["last slot was Tue 2030-01-01 02:00:00"]).await?;
     scene.says(Some("01:00:00"), Answer::Ran, &[]).await?;

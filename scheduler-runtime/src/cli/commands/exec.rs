@@ -1,5 +1,6 @@
 //! `exec`: one run of one job, by a scheduler of its own that holds nothing else.
 
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,13 +10,14 @@ use futures_util::future::BoxFuture;
 use super::control::ExtraData;
 use super::history::mask;
 use crate::cli::invocation::{Invocation, unknown};
-use crate::cli::output::Output;
+use crate::cli::output::{Output, whole_lines};
 use crate::cli::signals::Signals;
 use crate::cli::times;
 use crate::engine::Veto;
 use crate::model::{Declarations, Event, HistoryEntry, Key, Moment, Outcome, Schedule};
 use crate::rules::edit::MANUAL_GROUP;
 use crate::rules::wording::roughly;
+use crate::targets::echo::Watcher;
 use crate::{Error, ErrorKind, JobContext, Result, Scheduler};
 
 #[derive(Args)]
@@ -51,9 +53,15 @@ impl Exec {
         builder.give_up = signals.stop.clone();
         context.settings.startup_delay = std::time::Duration::ZERO;
         let scheduler = builder.build_from(context).await?;
+        let was_shown = Arc::new(AtomicBool::new(false));
+        if !out.is_json {
+            scheduler.engine().output_watcher.get_or_init(|| watcher(was_shown.clone()));
+        }
         let ended = attempt(&scheduler, &request, &signals).await;
         scheduler.shutdown().await;
-        show(ended?, out)
+        let mut entry = ended?;
+        entry.detail.output.take_if(|_| was_shown.load(Ordering::Relaxed));
+        show(entry, out)
     }
 
     /// Leaves the job and at most one trigger, which lends its key and data and never fires.
@@ -89,6 +97,14 @@ impl Exec {
         }
         Ok(())
     }
+}
+
+fn watcher(was_shown: Arc<AtomicBool>) -> Watcher {
+    Arc::new(move |line| {
+        was_shown.store(true, Ordering::Relaxed);
+        // The job goes on when its reader has gone.
+        std::io::stdout().write_all(whole_lines(line).as_bytes()).ok();
+    })
 }
 
 /// Lets the first run through and no other, whatever that run asks for or schedules.

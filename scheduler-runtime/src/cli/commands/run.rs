@@ -25,8 +25,8 @@ impl Run {
         let signals = Signals::listen()?;
         let mut context = invocation.load().await?;
         if self.dry_run {
-            invocation.builder.isolate(&mut context);
             invocation.builder.dry_run = true;
+            invocation.builder.isolate(&mut context);
             tracing::info!("a dry run: fires are logged, and nothing runs");
         }
         log_configuration(&context);
