@@ -13,7 +13,8 @@ jobDetails:
   spare: { shell: 'true' }
 ",
     );
-    let expected = ["At 10:15, Monday to Friday", "pg_dump app", "Mon 2090-01-02 10:15:00 CET", "No trigger", "zone data: 20"];
+    let expected =
+        ["At 10:15, Monday to Friday", "pg_dump app", "Mon 2090-01-02 10:15:00 CET", "No trigger", "zone data: 20"];
     assert_has(&folder.ok("check"), &expected);
     let findings = folder.json("check");
     assert_eq!((&findings["jobs"], &findings["notes"]), (&json!(2), &json!([])));
@@ -23,14 +24,18 @@ jobDetails:
 
 #[test]
 fn every_error_has_its_place_and_a_fix() {
-    let folder = Folder::with("jobDetails:\n  a: { shell: x, cron: '0 0 9 ? * WEB' }\n  b: { shell: x, fixedRat: 5s }\n");
+    let folder =
+        Folder::with("jobDetails:\n  a: { shell: x, cron: '0 0 9 ? * WEB' }\n  b: { shell: x, fixedRat: 5s }\n");
     for command in ["check", "run", "next", "list"] {
         let expected = ["applicationContext.yaml:2:", "? * WEB' }", "WED", "applicationContext.yaml:3:18", "fixedRate"];
         assert_has(&folder.refused(command), &expected);
     }
     let error: Value = serde_json::from_str(&folder.refused("check --json")).expect("JSON");
     let second = &error["error"]["diagnostics"][1];
-    assert_eq!((&second["file"], &second["line"], &second["column"]), (&json!("applicationContext.yaml"), &json!(3), &json!(18)));
+    assert_eq!(
+        (&second["file"], &second["line"], &second["column"]),
+        (&json!("applicationContext.yaml"), &json!(3), &json!(18))
+    );
 }
 
 #[test]
@@ -68,7 +73,10 @@ jobDetails:
     folder.env.extend([("TOKEN", "t0ps3cr3t"), ("FILE", "jobs.db")]);
     for line in ["check", "check --json", "plan", "plan --json"] {
         let (output, log) = folder.ends(0, line);
-        assert!(!["t0ps3cr3t", "hunter2"].iter().any(|secret| output.contains(secret) || log.contains(secret)), "{output}{log}");
+        assert!(
+            !["t0ps3cr3t", "hunter2"].iter().any(|secret| output.contains(secret) || log.contains(secret)),
+            "{output}{log}"
+        );
     }
     assert_has(&folder.ok("check"), &["curl ${TOKEN} ftp://me:******@files"]);
 }
@@ -76,7 +84,8 @@ jobDetails:
 #[test]
 fn the_files_on_the_deployment_page_are_valid() {
     let page = include_str!("../../docs/deployment.md");
-    let between = |start: &str, end: &str| page.split(start).last().and_then(|rest| rest.split(end).next()).expect("an example");
+    let between =
+        |start: &str, end: &str| page.split(start).last().and_then(|rest| rest.split(end).next()).expect("an example");
     for example in [between("applicationContext.yaml: |\n", "---"), between("```yaml\n", "```")] {
         let mut folder = Folder::with(example);
         folder.env.extend([("DATABASE_URL", "sqlite:jobs.db"), ("ADMIN_TOKEN", "a-long-and-random-token")]);

@@ -61,7 +61,8 @@ fn the_log_shows_reloads_broken_edits_and_failures() {
 
 #[test]
 fn json_logs_are_one_object_a_line_and_hold_no_secret() {
-    let mut folder = Folder::with("jobDetails:\n  leak: { shell: 'echo $T; false', env: { T: '${TOKEN}' }, at: startup }\n");
+    let mut folder =
+        Folder::with("jobDetails:\n  leak: { shell: 'echo $T; false', env: { T: '${TOKEN}' }, at: startup }\n");
     folder.env.push(("TOKEN", "t0ps3cr3t"));
     let mut running = folder.spawn("--json");
     running.logs("failed");

@@ -42,7 +42,10 @@ fn a_triggered_run_shows_in_history() {
     let row = &history(&folder, "reports/daily", 1)[0];
     let nodes = folder.json("nodes");
     assert_eq!((nodes.as_array().map(Vec::len), &nodes[0]["status"]), (Some(1), &json!("firing")));
-    assert_eq!((&row["job"], &row["outcome"], &row["attempt"]), (&json!("reports/daily"), &json!("succeeded"), &json!(1)));
+    assert_eq!(
+        (&row["job"], &row["outcome"], &row["attempt"]),
+        (&json!("reports/daily"), &json!("succeeded"), &json!(1))
+    );
     assert_eq!((&row["instanceId"], &row["fireId"]), (&nodes[0]["instanceId"], &queued["fireIds"][0]));
     assert!(row["trigger"].is_string() && row["scheduledTime"].is_string());
     assert_has(&folder.ok("history --output"), &["succeeded", "{\"day\":\"monday\"}"]);
@@ -92,7 +95,10 @@ fn rerun_repeats_the_failed_slot_once() {
     history(&folder, "bill", 2);
     folder.ok("rerun bill");
     let again = history(&folder, "bill", 3)[0].clone();
-    assert_eq!((&failed["outcome"], &again["outcome"], &again["attempt"]), (&json!("failed"), &json!("succeeded"), &json!(2)));
+    assert_eq!(
+        (&failed["outcome"], &again["outcome"], &again["attempt"]),
+        (&json!("failed"), &json!("succeeded"), &json!(2))
+    );
     assert_eq!((&again["scheduledTime"], &again["fireId"]), (&failed["scheduledTime"], &failed["fireId"]));
     assert_has(&folder.refused("rerun bill"), &["no slot that failed"]);
     assert_has(&folder.refused("rerun bill --at 2001-01-01"), &["no recorded slot"]);
@@ -164,7 +170,10 @@ fn long_lists_are_whole() {
     running.stop();
     folder.write("applicationContext.yaml", STORE);
     let listed = folder.json("list");
-    assert_eq!(listed.as_array().map(|jobs| jobs.iter().filter(|job| job["triggers"][0].is_object()).count()), Some(10_050));
+    assert_eq!(
+        listed.as_array().map(|jobs| jobs.iter().filter(|job| job["triggers"][0].is_object()).count()),
+        Some(10_050)
+    );
     folder.ok("pause --all");
     assert_eq!(folder.json("history").as_array().map(Vec::len), Some(10_050));
     assert_eq!(folder.ok("history").lines().count(), 51);

@@ -23,7 +23,8 @@ fn options_before_and_after_the_command_add_up() {
     assert_eq!(keys(&folder, "-c a.yaml next -c b.yaml"), ["a", "b"]);
     assert_eq!(keys(&folder, "--profile night next -c a.yaml"), ["a", "n"]);
     let line = "--json --set jobDetails[a].cron=0~0~4~*~*~? next -c a.yaml --set scheduler.timeZone=Asia/Tokyo";
-    let fires: Value = serde_json::from_str(&folder.ok(&format!("{line} --after 2030-01-01T00:00Z --count 1"))).expect("JSON");
+    let fires: Value =
+        serde_json::from_str(&folder.ok(&format!("{line} --after 2030-01-01T00:00Z --count 1"))).expect("JSON");
     assert_eq!(fires, json!({ "a": ["2030-01-01T19:00:00Z"] }));
 }
 
@@ -46,7 +47,9 @@ fn the_file_is_named_or_else_in_the_environment_or_else_found() {
 #[test]
 fn wrong_usage_is_status_2() {
     let folder = Folder::with(&job("a"));
-    for line in ["chek", "next --count many", "next --zone UTC", "pause", "pause a --all", "why", "history --outcome odd"] {
+    for line in
+        ["chek", "next --count many", "next --zone UTC", "pause", "pause a --all", "why", "history --outcome odd"]
+    {
         assert_eq!(folder.ends(2, line).0, "", "{line}");
         let error: Value = serde_json::from_str(&folder.ends(2, &format!("{line} --json")).1).expect("JSON");
         assert_eq!(error["error"]["kind"], "usage");

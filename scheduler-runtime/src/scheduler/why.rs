@@ -1,12 +1,12 @@
 //! Gathering what the rule behind `why` needs.
 
 use super::Scheduler;
-use crate::{Error, Result};
 use crate::model::stored::{Document, JobSelect, NodeRecord, Reads, RunSelect, TriggerSelect};
 use crate::model::{Key, Moment, Outcome, Zone};
 use crate::rules::edit::not_found;
 use crate::rules::why::{self, Facts, Why, Window};
 use crate::store::HistoryQuery;
+use crate::{Error, Result};
 
 /// How far back from a slot history is searched, beyond an entry for each row. Its own entries are among the first.
 const SEARCHED: usize = 200;
@@ -44,7 +44,14 @@ impl Scheduler {
         let entries = async |outcomes: Vec<Outcome>, limit| {
             let (job, scheduled_until) = (Some(key.clone()), at.map(|time| Window::at(time).last));
             let rows = self
-                .history(&HistoryQuery { job, trigger: trigger.cloned(), outcomes, scheduled_until, limit, before: None })
+                .history(&HistoryQuery {
+                    job,
+                    trigger: trigger.cloned(),
+                    outcomes,
+                    scheduled_until,
+                    limit,
+                    before: None,
+                })
                 .await?;
             Result::<Vec<_>>::Ok(rows.into_iter().map(|row| row.entry).collect())
         };

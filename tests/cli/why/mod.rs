@@ -27,10 +27,12 @@ struct Scene {
 
 fn builder(clock: &TestClock, yaml: &str) -> SchedulerBuilder {
     let builder = Scheduler::builder().clock(clock).config_text(yaml).set("scheduler.timeZone", "UTC");
-    builder
-        .target("works", || async {})
-        .target("fails", || async { Err::<(), _>(anyhow::anyhow!("no luck")) })
-        .target("takes90m", |context: JobContext| async move { context.sleep(Duration::from_secs(90 * 60)).await; })
+    builder.target("works", || async {}).target("fails", || async { Err::<(), _>(anyhow::anyhow!("no luck")) }).target(
+        "takes90m",
+        |context: JobContext| async move {
+            context.sleep(Duration::from_secs(90 * 60)).await;
+        },
+    )
 }
 
 /// A clock, and a store that several schedulers can share.

@@ -28,7 +28,10 @@ async fn no_live_node_has_the_target() -> Result<()> {
     let (clock, store) = cluster();
     let node = Scene::of(&clock, builder(&clock, ANOTHER).store(store.clone())).await?;
     let onlooker = Scene { scheduler: builder(&clock, ANOTHER).store(store.clone()).connect().await?, clock };
-    onlooker.scheduler.schedule(JobDetail::new("a", "newer"), Trigger::new("a", Schedule::at(today("00:01:00")))).await?;
+    onlooker
+        .scheduler
+        .schedule(JobDetail::new("a", "newer"), Trigger::new("a", Schedule::at(today("00:01:00"))))
+        .await?;
     node.until("00:00:10").await;
     onlooker.says(None, Answer::NoTarget, &["is to come, but", "`newer`"]).await?;
 

@@ -46,7 +46,9 @@ async fn a_whole_second_finds_a_slot_within_it() -> Result<()> {
 async fn not_a_slot() -> Result<()> {
     let scene = Scene::job(HOURLY).await?;
     scene.until("05:00:00").await;
-    scene.says(Some("02:30:00"), Answer::NotASlot, &["is not a slot", "after that time is Tue 2030-01-01 03:00:00"]).await?;
+    scene
+        .says(Some("02:30:00"), Answer::NotASlot, &["is not a slot", "after that time is Tue 2030-01-01 03:00:00"])
+        .await?;
     let before = scene.scheduler.why("a", Some("2029-12-31T03:00:00Z".parse()?)).await?;
     assert_eq!(before.answer(), Answer::NotASlot);
     assert!(before.to_string().contains("only counted since Tue 2030-01-01 00:00:00"), "{before}");
@@ -164,7 +166,9 @@ async fn history_is_no_longer_kept() -> Result<()> {
         ("retention: 2h", "kept for 2h"),
         ("runsPerTrigger: 2", "latest 2 entries"),
     ] {
-        let scene = Scene::new(&format!("scheduler: {{ history: {{ {policy} }} }}\njobDetails: {{ a: {{ {HOURLY} }} }}")).await?;
+        let scene =
+            Scene::new(&format!("scheduler: {{ history: {{ {policy} }} }}\njobDetails: {{ a: {{ {HOURLY} }} }}"))
+                .await?;
         scene.until("23:00:00").await;
         scene.says(Some("02:00:00"), Answer::NoHistory, &[words]).await?;
     }

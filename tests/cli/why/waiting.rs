@@ -65,7 +65,9 @@ async fn waiting_for_which_jobs() -> Result<()> {
 
 #[tokio::test]
 async fn disabled() -> Result<()> {
-    for (keys, words) in [("cron: '0 0 1 * * ?', enabled: false", "The job is disabled"), ("cron: '-'", "The trigger is disabled")] {
+    for (keys, words) in
+        [("cron: '0 0 1 * * ?', enabled: false", "The job is disabled"), ("cron: '-'", "The trigger is disabled")]
+    {
         let scene = Scene::job(&format!("targetMethod: works, {keys}")).await?;
         scene.until("02:00:00").await;
         for at in [Some("01:00:00"), None] {
@@ -89,7 +91,8 @@ async fn nothing_but_time_or_a_request() -> Result<()> {
 
 #[tokio::test]
 async fn very_many_triggers_give_a_short_answer() -> Result<()> {
-    let triggers: String = (0..200).map(|tenant| format!("  t{tenant}: {{ jobDetail: a, cron: '0 0 1 * * ?' }}\n")).collect();
+    let triggers: String =
+        (0..200).map(|tenant| format!("  t{tenant}: {{ jobDetail: a, cron: '0 0 1 * * ?' }}\n")).collect();
     let scene = Scene::new(&format!("jobDetails: {{ a: {{ targetMethod: works }} }}\ntriggers:\n{triggers}")).await?;
     scene.scheduler.pause(scheduler_runtime::Selection::trigger("t99")).await?;
     scene.says(None, Answer::Paused, &["[t99]", "And 150 more"]).await?;

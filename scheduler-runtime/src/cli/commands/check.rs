@@ -82,8 +82,13 @@ impl Check {
             }
         }
         let store = builder.store_options(&context.settings);
-        let missing_store = store.and_then(|store| StoreClass::find(&store).err()).map(|error| (Place::Settings, error));
-        if self.no_targets { notes.extend(missing_store) } else { errors.extend(missing_store) }
+        let missing_store =
+            store.and_then(|store| StoreClass::find(&store).err()).map(|error| (Place::Settings, error));
+        if self.no_targets {
+            notes.extend(missing_store)
+        } else {
+            errors.extend(missing_store)
+        }
         let mut errors: Diagnostics = diagnose(&context, errors).collect();
         if !self.no_targets {
             let targets = Targets::collect(std::mem::take(&mut builder.targets))?;

@@ -50,8 +50,7 @@ impl Facts {
         let unanswered = self.triggers().filter_map(leading).filter(|row| !answered.contains(row.key()));
         let inferred: Vec<_> = unanswered.map(|row| self.by_schedule(row, window)).collect();
         // A trigger without a slot there is only worth a mention when no other has one.
-        let any_has_a_slot =
-            !findings.is_empty() || inferred.iter().any(|finding| finding.scheduled_time.is_some());
+        let any_has_a_slot = !findings.is_empty() || inferred.iter().any(|finding| finding.scheduled_time.is_some());
         findings.extend(inferred.into_iter().filter(|finding| !any_has_a_slot || finding.scheduled_time.is_some()));
         findings.sort_by_key(|finding| finding.answer);
         if findings.is_empty() {
