@@ -116,7 +116,9 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.message)?;
         if let Some(cause) = &self.0.cause {
-            write!(f, ": {cause}")?;
+            // A cause that shows source lines begins on a line of its own.
+            let cause = cause.to_string();
+            write!(f, ":{}{cause}", if cause.contains('\n') { '\n' } else { ' ' })?;
         }
         if let Some(help) = &self.0.help {
             write!(f, "\n  help: {help}")?;

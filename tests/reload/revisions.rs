@@ -143,3 +143,20 @@ async fn two_applications_retire_only_their_own_jobs() -> Result<()> {
     assert!(billing.config_status().in_force && standing_by.config_status().in_force);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_node_that_lacks_a_jobs_value_leaves_the_job_to_others() -> Result<()> {
+    let cluster = Cluster::new();
+    cluster.start("old", OLD).await?;
+    let file = job_a("fixedRate: 1h, jobData: { key: '${new.key}', other: '$${plain} ${unset:default}' }");
+    let new = cluster.builder("new", NEW).config_text(file + "properties: { new.key: k }").build().await?;
+    new.run_now("a").await?;
+    cluster.clock.advance(seconds(5)).await;
+    new.start().await?;
+    cluster.clock.advance(seconds(1)).await;
+
+    let history = new.history(&HistoryQuery::default()).await?;
+    let runs: Vec<_> = history.iter().map(|row| (row.instance_id.as_str(), row.outcome)).collect();
+    assert_eq!(runs, [("new", Outcome::Succeeded), ("old", Outcome::Succeeded)]);
+    Ok(())
+}

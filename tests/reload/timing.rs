@@ -140,3 +140,16 @@ async fn switching_off_and_on_catches_nothing_up() -> Result<()> {
     }
     Ok(())
 }
+
+#[tokio::test]
+async fn a_fixed_delay_goes_on_when_it_is_given_another_job_during_a_run() -> Result<()> {
+    let file = |job: &str| {
+        job_a("jobData: { takes: 25 }")
+            + &format!("  b: {{ targetMethod: note }}\ntriggers:\n  t: {{ jobDetail: {job}, fixedDelay: 10s }}\n")
+    };
+    let fixture = Fixture::new(&file("a")).await?;
+    fixture.reload(&file("b")).await?;
+    fixture.advance(45).await;
+    assert_eq!((fixture.runs.starts("a"), fixture.runs.starts("b")), (vec![0], vec![35, 45]));
+    Ok(())
+}

@@ -11,6 +11,7 @@ use smol_str::SmolStr;
 use super::diagnostics::is_secret_name;
 use super::syntax::{MAX_DEPTH, Node};
 use crate::model::{JobData, Program, Target};
+use crate::rules::placeholders::split;
 use crate::{Error, Result, Secrets};
 
 /// The most that placeholders may add to one value, and the most of them that it may take to get there.
@@ -134,6 +135,11 @@ impl Placeholders {
         outcome.map(|()| expanded.into())
     }
 
+    /// Whether `${name}` has a value on this node.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.variable(name).is_some() || self.properties.contains_key(name)
+    }
+
     fn variable(&self, name: &str) -> Option<(&String, &String)> {
         self.environment.get_key_value(name).or_else(|| self.environment.get_key_value(&variable_name(name)))
     }
@@ -248,23 +254,6 @@ impl Expansion<'_> {
 /// `${x:-5}` and `${x:--verbose}` mean what they say, but `${x:-word}` is a habit from the shell.
 fn is_no_number(first: char) -> bool {
     !first.is_ascii_digit() && first != '-'
-}
-
-/// The name, the default and what follows, of text that begins just inside a placeholder.
-fn split(text: &str) -> Result<(&str, Option<&str>, &str)> {
-    let (mut depth, mut colon) = (0_usize, None);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            b'{' => depth += 1,
-            b'}' if depth > 0 => depth -= 1,
-            b':' if depth == 0 => colon = colon.or(Some(at)),
-            b'}' => {
-                return Ok((&text[..colon.unwrap_or(at)], colon.map(|colon| &text[colon + 1..at]), &text[at + 1..]));
-            }
-            _ => {}
-        }
-    }
-    Err(Error::invalid("a placeholder is never closed").with_help("add the `}`, or write `$${` for a plain `${`"))
 }
 
 fn runaway() -> Error {

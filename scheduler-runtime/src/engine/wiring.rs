@@ -20,7 +20,9 @@ pub(crate) struct Wiring {
 impl Wiring {
     /// How this node would run the rows of `lane`, if it may claim them.
     pub(super) fn invoker_for(&self, lane: &Lane, me: Incarnation) -> Option<Invoker> {
-        let ours = self.is_addressed_by(lane, me) && lane.classes.iter().all(|class| timetable::has_class(class));
+        let ours = self.is_addressed_by(lane, me)
+            && lane.classes.iter().all(|class| timetable::has_class(class))
+            && lane.values.iter().all(|name| self.placeholders.has(name));
         ours.then(|| self.invoker(&lane.need)).flatten()
     }
 

@@ -107,8 +107,11 @@ fn store_data(draft: &mut Draft<'_>, claimed: &JobDetail, changed: &JobData) -> 
 
 /// The row that fired `run`: the trigger's own, or this node's copy.
 pub(super) fn source_row(draft: &mut Draft<'_>, run: &Run) -> Option<TriggerRecord> {
-    let part = run.pinned_to().map_or(0, |node| node.0);
-    draft.row(RowId { key: run.trigger.key.clone(), part }).filter(|row| row.trigger.job == *run.job())
+    draft.row(source_id(run)).filter(|row| row.trigger.job == *run.job())
+}
+
+fn source_id(run: &Run) -> RowId {
+    RowId { key: run.trigger.key.clone(), part: run.pinned_to().map_or(0, |node| node.0) }
 }
 
 fn unschedule(draft: &mut Draft<'_>, run: &Run, wish: Option<Unschedule>) -> Result<()> {
@@ -139,7 +142,7 @@ fn resume_fixed_delay(draft: &mut Draft<'_>, run: &Run, ended: Moment) -> Result
     if !matches!(run.trigger.schedule, Schedule::FixedDelay(_)) {
         return Ok(());
     }
-    let Some(mut row) = source_row(draft, run).filter(|row| row.state.awaiting == Some(run.fire.id)) else {
+    let Some(mut row) = draft.row(source_id(run)).filter(|row| row.state.awaiting == Some(run.fire.id)) else {
         return Ok(());
     };
     row.progress = draft.ask(&row, |timetable| timetable.after_run(&row.progress, ended))?;

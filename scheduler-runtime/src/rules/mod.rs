@@ -11,6 +11,7 @@ pub(crate) mod liveness;
 pub(crate) mod membership;
 pub(crate) mod overdue;
 mod pending;
+pub(crate) mod placeholders;
 pub(crate) mod reconcile;
 mod retry;
 pub(crate) mod revision;

@@ -25,6 +25,9 @@ pub struct Lane {
     /// The custom schedules and calendars that it must have.
     #[serde(default, skip_serializing_if = "is_default")]
     pub classes: Vec<SmolStr>,
+    /// The `${…}` values that it must have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub values: Vec<SmolStr>,
 }
 
 impl Lane {

@@ -13,7 +13,7 @@ use smol_str::SmolStr;
 
 pub(crate) use self::known::Known;
 use super::timetable::{self, Slots, Timetable};
-use super::{Effects, Env};
+use super::{Effects, Env, placeholders};
 use crate::Result;
 use crate::model::stored::{
     CalendarRecord, Document, DocumentId, JobRecord, JobSelect, JobWrite, Lane, Ledger, Need, NodeRecord, PausedGroups,
@@ -154,6 +154,7 @@ impl<'a> Draft<'a> {
             priority: row.trigger.options.priority,
             application: job.origin.application().cloned(),
             node: row.state.node,
+            values: if row.state.role == Role::Watch { Vec::new() } else { placeholders::required(&job, Some(&row)) },
             classes: if follows_schedule {
                 timetable::custom_classes(&row.trigger, calendar.as_deref())
             } else {

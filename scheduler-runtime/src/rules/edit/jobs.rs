@@ -6,7 +6,7 @@ use super::{ownership, rows, triggers};
 use crate::Result;
 use crate::model::stored::{JobRecord, Need, Role, TriggerSelect};
 use crate::model::{Event, JobDetail, Key, Origin, Reason, Sparse};
-use crate::rules::{Draft, overdue};
+use crate::rules::{Draft, overdue, placeholders};
 
 /// Stores a job, new or not. What has happened to it (a pause, its stored data, its history) carries over.
 pub(in crate::rules) fn put(draft: &mut Draft<'_>, detail: &Arc<JobDetail>, origin: &Origin) -> Result<()> {
@@ -52,7 +52,13 @@ fn replace(draft: &mut Draft<'_>, old: &JobRecord, job: JobRecord) -> Result<()>
     let what_rows_depend_on = |job: &JobRecord| {
         let options = &*job.detail.options;
         let claiming = (options.scope, options.concurrent, options.when_busy);
-        (Need::from(&job.detail.target), job.origin.application().cloned(), job.suspension(), claiming)
+        (
+            Need::from(&job.detail.target),
+            placeholders::required(job, None),
+            job.origin.application().cloned(),
+            job.suspension(),
+            claiming,
+        )
     };
     if what_rows_depend_on(old) == what_rows_depend_on(&job) {
         return Ok(());

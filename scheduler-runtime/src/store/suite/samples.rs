@@ -67,7 +67,14 @@ pub(super) fn parked(row: TriggerRecord, gate: Gate) -> TriggerRecord {
 }
 
 pub(super) fn lane(target: &str) -> Lane {
-    Lane { need: Need::Function(target.into()), priority: 5, application: None, node: None, classes: Vec::new() }
+    Lane {
+        need: Need::Function(target.into()),
+        priority: 5,
+        application: None,
+        node: None,
+        classes: Vec::new(),
+        values: Vec::new(),
+    }
 }
 
 /// The lane that the rules would give `row`, whose job is one of [`job`]'s.

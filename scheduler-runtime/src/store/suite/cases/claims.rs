@@ -22,6 +22,7 @@ pub async fn lanes_show_their_earliest_row(scratch: &Scratch) -> Result<()> {
         Lane { priority: i32::MIN, ..lane("work") },
         Lane { application: Some("billing".into()), ..lane("work") },
         Lane { node: Some(Incarnation(i64::MAX)), ..lane("work") },
+        Lane { values: vec!["TOKEN".into()], ..lane("work") },
         Lane { classes: vec!["Lunar".into(), "Tidal".into()], ..lane("work") },
     ];
     let rows: Vec<_> = (-3..17).zip(lanes.iter().cycle()).map(|(due, lane)| (due.to_string(), due, lane)).collect();
