@@ -113,14 +113,18 @@ impl Facts {
                 format!("History has no slot at {time}, and the schedule names no times: {}.", describe(&row.trigger))
             }
             Ok(following) => {
-                let mut text =
-                    format!("{time} is not a slot of the schedule: {} ({}).", describe(&row.trigger), row.zone);
-                if window.last < row.progress.anchor {
-                    text += &format!(" It has only counted since {}.", local(row.progress.anchor, row.zone));
-                }
-                text + &following
-                    .map(|slot| format!(" The first slot after that time is {}.", self.when(slot, row.zone)))
-                    .unwrap_or_default()
+                let text = match window.last < row.progress.anchor {
+                    true => format!(
+                        "{time} is too early: the schedule has only counted since {}.",
+                        local(row.progress.anchor, row.zone)
+                    ),
+                    false => {
+                        format!("{time} is not a slot of the schedule: {} ({}).", describe(&row.trigger), row.zone)
+                    }
+                };
+                let following =
+                    following.map(|slot| format!(" The first slot after that time is {}.", self.when(slot, row.zone)));
+                text + &following.unwrap_or_default()
             }
         };
         Finding::new(Answer::NotASlot, text).about(row.key(), None)
