@@ -13,6 +13,7 @@ mod pump;
 mod recorder;
 mod shutdown;
 mod side;
+mod stragglers;
 mod transact;
 mod warden;
 mod wiring;
@@ -69,6 +70,8 @@ pub(crate) struct Engine {
     pub(crate) sightings: watch::Sender<Option<Arc<Sighting>>>,
     /// Held during each claim. Whoever takes it knows that no run starts meanwhile.
     pub(crate) claiming: tokio::sync::Mutex<()>,
+    /// Held during each try at results that have been set aside.
+    straggling: tokio::sync::Mutex<()>,
     wiring: RwLock<Arc<Wiring>>,
     me: RwLock<NodeRecord>,
     lease: Lease,
@@ -88,6 +91,8 @@ pub(crate) struct Engine {
 #[derive(Default)]
 struct Inbox {
     finished: Vec<Finished>,
+    /// Results that were set aside, and have now been stored.
+    recorded: Vec<Finished>,
     /// The store may hold runs in this node's name that it has not launched.
     read_back: bool,
     /// Reasons, besides the phase and the lease, to claim nothing.
@@ -110,6 +115,7 @@ impl Engine {
             phase: watch::Sender::new(Phase::Standby),
             sightings: watch::Sender::new(None),
             claiming: tokio::sync::Mutex::default(),
+            straggling: tokio::sync::Mutex::default(),
             lease: Lease::default(),
             flights: Mutex::default(),
             inbox: Mutex::default(),

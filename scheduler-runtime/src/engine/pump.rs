@@ -8,9 +8,9 @@ use jiff::SignedDuration;
 
 use super::claimer::{Claimed, Claimer, Launch, Room};
 use super::flight::Finished;
-use super::{Engine, Phase};
+use super::{Engine, Phase, stragglers};
 use crate::model::Moment;
-use crate::store::Subscription;
+use crate::store::{Locked, Subscription};
 use crate::{ErrorKind, Result, Scheduler};
 
 /// How often a shared store is read even if nothing has been announced.
@@ -83,6 +83,10 @@ impl Pump {
             self.next = Moment::MIN;
         }
         self.unwritten.extend(finished);
+        let recorded = std::mem::take(&mut self.engine.inbox.lock().recorded);
+        if !recorded.is_empty() {
+            self.land(&recorded);
+        }
     }
 
     fn until_write(&self) -> Duration {
@@ -140,7 +144,9 @@ impl Pump {
             }
         };
         let (written, ()) = join(engine.record(&batch), claiming).await;
-        if write {
+        if written.as_ref().is_err_and(Locked::caused) {
+            engine.spawn(stragglers::record(engine.clone(), batch));
+        } else if write {
             engine.note_store(&written);
             self.note_written(batch, &written);
         }
@@ -155,6 +161,11 @@ impl Pump {
         if !std::mem::take(&mut self.next_write).is_zero() {
             self.next = Moment::MIN;
         }
+        self.land(&batch);
+    }
+
+    /// Forgets runs whose results have been stored.
+    fn land(&self, batch: &[Finished]) {
         let mut flights = self.engine.flights.lock();
         batch.iter().for_each(|finished| drop(flights.remove(&finished.flight.run.fence)));
         if flights.is_empty() {

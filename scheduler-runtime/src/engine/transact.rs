@@ -8,10 +8,12 @@ use super::{Engine, Wiring};
 use crate::model::stored::{Changes, Reads};
 use crate::model::{Event, Keep, Moment, Outcome};
 use crate::rules::{Draft, Effects, Known};
-use crate::store::{Purpose, Transaction};
+use crate::store::{Locked, Purpose, Transaction};
 use crate::{Error, ErrorKind, Result};
 
 const MOST_TRIES: u32 = 30;
+/// Each of these has already waited for a while.
+const MOST_TRIES_WHILE_LOCKED: u32 = 10;
 
 /// Counts the tries of a transaction that others keep getting in front of.
 #[derive(Default)]
@@ -51,6 +53,8 @@ impl Engine {
             };
             match attempt.await {
                 Err(error) if tries.again(&error).await => {}
+                Err(error)
+                    if purpose == Purpose::Complete && Locked::caused(&error) && tries.0 < MOST_TRIES_WHILE_LOCKED => {}
                 result => return result,
             }
         }

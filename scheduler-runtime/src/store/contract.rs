@@ -118,6 +118,28 @@ pub enum Purpose {
     Reshape,
 }
 
+/// The [cause](crate::Error::cause) of a [`Store`](crate::ErrorKind::Store) error that only means that another transaction
+/// has been holding what this one needs. Nothing was written.
+///
+/// A [`Purpose::Complete`] should give up with this after about a second, so that the other jobs' results can go ahead.
+#[derive(Clone, Copy, Debug)]
+pub struct Locked;
+
+impl Locked {
+    /// Whether this is the cause of `error`.
+    pub fn caused(error: &crate::Error) -> bool {
+        error.cause().is_some_and(|cause| cause.is::<Self>())
+    }
+}
+
+impl std::fmt::Display for Locked {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("another transaction has been holding what this one needs")
+    }
+}
+
+impl std::error::Error for Locked {}
+
 /// What kind of store this is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Traits {

@@ -14,7 +14,7 @@ pub mod suite;
 
 pub use async_trait::async_trait;
 pub use class::{Opening, StoreClass, StoreOptions, open};
-pub use contract::{Admission, Candidate, Due, LaneHead, LaneId, Purpose, Roll, Store, Traits, Transaction};
+pub use contract::{Admission, Candidate, Due, LaneHead, LaneId, Locked, Purpose, Roll, Store, Traits, Transaction};
 pub use hints::{Hints, Subscription};
 pub use memory::MemoryStore;
 pub use query::{Activity, Census, HistoryQuery, HistoryRow, JobQuery, TriggerOrder, TriggerQuery};

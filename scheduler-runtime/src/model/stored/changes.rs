@@ -13,7 +13,8 @@ pub struct Changes {
     pub jobs: Vec<JobWrite>,
     /// Rows of triggers.
     pub triggers: Vec<TriggerWrite>,
-    /// Jobs to delete if they are [transient](JobRecord::is_transient) and are left with no row and no run.
+    /// Jobs to delete if they are [transient](JobRecord::is_transient) and are left with no row and no run. One that
+    /// another transaction holds may go later: with that transaction, or at the next [prune](crate::store::Store::prune).
     pub collect: Vec<Key>,
     /// Parked rows to put back in their lanes.
     pub wake: Vec<Wake>,

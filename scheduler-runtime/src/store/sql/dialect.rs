@@ -1,5 +1,6 @@
 //! What the three kinds of database say differently, beyond the shape of a statement.
 
+use super::session::LOCK_TIMEOUT;
 use super::statement::{Batch, Kind, Lock, Query};
 use crate::store::{Purpose, StoreOptions};
 use crate::{Error, Result};
@@ -46,7 +47,8 @@ impl Dialect {
             (Self::Sqlite, _) | (_, Lock::None) => "",
             (Self::Postgres, Lock::Share) => " FOR KEY SHARE",
             (Self::MySql, Lock::Share) => " LOCK IN SHARE MODE",
-            (_, Lock::Update) => " FOR UPDATE",
+            (Self::Postgres, Lock::Change) => " FOR NO KEY UPDATE",
+            (_, Lock::Change | Lock::Update) => " FOR UPDATE",
             (Self::Postgres, Lock::Claim) => " FOR NO KEY UPDATE OF j, t SKIP LOCKED",
             (_, Lock::Skip | Lock::Claim) => " FOR UPDATE SKIP LOCKED",
         }
@@ -69,12 +71,16 @@ impl Dialect {
     pub(super) fn begin(self, purpose: Purpose) -> String {
         let editing = matches!(purpose, Purpose::Edit | Purpose::Reshape | Purpose::Look);
         let idle = if editing { IDLE_WHILE_EDITING } else { IDLE_WHILE_FIRING };
+        let wait = if purpose == Purpose::Complete { 1 } else { LOCK_TIMEOUT.as_secs() };
         match self {
             Self::Sqlite if purpose == Purpose::Look => "BEGIN".into(),
             Self::Sqlite => "BEGIN IMMEDIATE".into(),
             Self::Postgres if editing => format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '{idle}s'"),
+            Self::Postgres if purpose == Purpose::Complete => format!("BEGIN; SET LOCAL lock_timeout = '{wait}s'"),
             Self::Postgres => "BEGIN".into(),
-            Self::MySql => format!("SET SESSION wait_timeout = {idle}; START TRANSACTION"),
+            Self::MySql => {
+                format!("SET SESSION wait_timeout = {idle}, innodb_lock_wait_timeout = {wait}; START TRANSACTION")
+            }
         }
     }
 

@@ -18,6 +18,7 @@ use sqlx::{AssertSqlSafe, Either, Executor, IntoArguments, Row};
 
 use super::dialect::Dialect;
 use super::statement::{Mode, Parameter, Rows, Statement};
+use crate::store::Locked;
 use crate::{Error, ErrorKind};
 
 type Prepared<DB> = Query<'static, DB, <DB as sqlx::Database>::Arguments>;
@@ -85,7 +86,7 @@ pub(super) fn error<DB: Sqlx>(cause: sqlx::Error) -> Error {
         Some(Trouble::Contended) => {
             return Error::new(ErrorKind::Contended, format_args!("another transaction got there first: {message}"));
         }
-        Some(Trouble::Locked) => "another transaction has been holding what this one needs",
+        Some(Trouble::Locked) => return Error::store(message).with_cause(Locked),
         Some(Trouble::Denied) => "check the user and the password in `jobStore.url`",
         Some(Trouble::NoDatabase) => "make the database, or correct its name in `jobStore.url`",
         Some(Trouble::Full) => "free some space on the server's disk",

@@ -27,6 +27,8 @@ pub(super) enum Lock {
     None,
     /// Against writers.
     Share,
+    /// Against other writers. Where it can, it lets in those who only `Share` the rows.
+    Change,
     /// Against everybody.
     Update,
     /// As `Update`, passing over what others hold.

@@ -6,10 +6,11 @@
 
 use hashbrown::HashSet;
 
-use super::SqlTransaction;
 use super::read::{jobs_by_key, sorted};
+use super::{Link, SqlTransaction};
 use crate::Result;
 use crate::model::Key;
+use crate::model::stored::{Changes, TriggerWrite};
 use crate::store::Purpose;
 use crate::store::sql::SqlStore;
 use crate::store::sql::dialect::Dialect;
@@ -19,6 +20,12 @@ const MOST_LEFTOVERS_AT_ONCE: usize = 2000;
 
 fn has_rows(job: &str) -> String {
     any("{triggers r job}", &format!("r.job_key = {job} AND r.{{ours}}"))
+}
+
+fn leftovers(limit: usize) -> Query {
+    Query::select("t.{handle}, t.job_key", "{leftovers t handle}")
+        .filter("t.{ours}")
+        .tail(format!("ORDER BY t.id LIMIT {limit}"))
 }
 
 /// The keys that follow the handles.
@@ -40,6 +47,20 @@ impl SqlTransaction<'_> {
         sure.sort_unstable();
         sure.dedup();
         Ok(self.delete_or_list(&sure).await? > 0)
+    }
+
+    /// Whether others may have had to leave a job alone because this edit holds it.
+    pub(super) async fn holds_leftovers(&mut self, changes: &Changes) -> Result<bool> {
+        let is_edit = matches!(self.purpose, Purpose::Edit | Purpose::Reshape) && matches!(self.link, Link::Own(_));
+        if !is_edit || !self.store.names.dialect.locks_rows() {
+            return Ok(false);
+        }
+        let in_use: HashSet<_> =
+            changes.triggers.iter().filter_map(TriggerWrite::record).map(|row| &row.trigger.job).collect();
+        if self.jobs.keys().all(|job| in_use.contains(job)) {
+            return Ok(false);
+        }
+        Ok(!self.run(leftovers(1)).await?.is_empty())
     }
 
     /// Deletes those of `jobs` that are unused, lists those in doubt as leftovers, and says how many it listed.
@@ -84,9 +105,7 @@ impl SqlStore {
             return Ok(false);
         }
         let mut transaction = SqlTransaction::begin(self, Purpose::Complete).await?;
-        let list = Query::select("t.{handle}, t.job_key", "{leftovers t handle}").filter("t.{ours}").lock(Lock::Skip);
-        let list = list.tail("ORDER BY t.id LIMIT :limit").bind("limit", MOST_LEFTOVERS_AT_ONCE);
-        let list = transaction.run(list).await?;
+        let list = transaction.run(leftovers(MOST_LEFTOVERS_AT_ONCE).lock(Lock::Skip)).await?;
         if list.is_empty() {
             return Ok(false);
         }

@@ -113,7 +113,12 @@ impl<'a> SqlTransaction<'a> {
     }
 
     fn new(store: &'a SqlStore, link: Link, purpose: Purpose, now: Timestamp) -> Self {
-        let job_lock = if purpose == Purpose::Look { Lock::None } else { Lock::Update };
+        let job_lock = match purpose {
+            Purpose::Look => Lock::None,
+            // It may store a job's data, which is nothing to those who are adding triggers to that job.
+            Purpose::Complete => Lock::Change,
+            Purpose::Claim(_) | Purpose::Edit | Purpose::Reshape => Lock::Update,
+        };
         let (jobs, unreadable_jobs, rows, admitted, released, opening) = Default::default();
         Self { store, link, purpose, now, job_lock, jobs, unreadable_jobs, rows, admitted, released, opening }
     }
@@ -182,7 +187,7 @@ impl Transaction for SqlTransaction<'_> {
         self.write_documents(&changes.documents).await?;
         history::append(self.session()?, &changes.history).await?;
         history::count(self.session()?, now, &changes.counts).await?;
-        let has_leftovers = self.collect(&changes.collect, &emptied).await?;
+        let has_leftovers = self.collect(&changes.collect, &emptied).await? || self.holds_leftovers(&changes).await?;
         let woke = self.wake(&changes.wake).await?;
         let due = if woke || !self.opening.is_empty() { Some(Moment::MIN) } else { changes.earliest_due() };
         if let Link::Guest(session) = &mut self.link {

@@ -127,7 +127,7 @@ impl SqlTransaction<'_> {
     }
 
     async fn write_jobs(&mut self, writes: &[JobWrite]) -> Result<()> {
-        let held = |key: &&Key| self.jobs.contains_key(*key) && self.job_lock == Lock::Update;
+        let held = |key: &&Key| self.jobs.contains_key(*key) && self.job_lock != Lock::Share;
         let changed = writes.iter().filter_map(|write| match write {
             JobWrite::Insert(_) => None,
             JobWrite::Update(job) => Some(job.key()),
