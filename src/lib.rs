@@ -24,6 +24,7 @@ manual! {
     scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",
     timers: "docs/timers.md",
+    transactions: "docs/transactions.md",
     triggers: "docs/triggers.md",
     why: "docs/why.md",
 }

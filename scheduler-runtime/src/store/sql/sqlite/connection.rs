@@ -75,3 +75,18 @@ pub(in crate::store::sql) fn error(cause: rusqlite::Error) -> Error {
     };
     Error::store(message).with_help(help)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_disk_is_named() -> rusqlite::Result<()> {
+        let connection = rusqlite::Connection::open_in_memory()?;
+        connection.execute_batch("CREATE TABLE t (x); PRAGMA max_page_count = 4")?;
+        let full = run(&connection, &Statement::script("INSERT INTO t VALUES (zeroblob(100000))"));
+        let text = full.err().map(|error| error.to_string()).unwrap_or_default();
+        assert!(text.contains("disk is full") && text.contains("free some space"), "{text}");
+        Ok(())
+    }
+}
