@@ -86,7 +86,8 @@ impl Job for Doubler {
 
 #[tokio::test]
 async fn a_job_class_is_made_afresh_from_the_data_of_each_run() {
-    let rig = Rig::of(JobDetail::new("a", Target::class("Doubler")).data("number", 1), once("x", 0)).await;
+    let rig =
+        Rig::of(JobDetail::new("a", Target::class("Doubler")).durable(true).data("number", 1), once("x", 0)).await;
     rig.add_trigger(once("y", 1).data("number", 21).for_job("a")).await.unwrap();
     rig.until(1).await;
     assert_eq!(results(&rig, "a").await, [2, 42]);

@@ -78,8 +78,8 @@ async fn rescheduling_begins_afresh_and_may_rename() {
 async fn only_a_durable_job_outlasts_its_triggers() {
     let rig = Rig::start().await;
     for (key, durable) in [("kept", true), ("gone", false)] {
-        rig.add(job(key).durable(durable), once(key, 0)).await;
-        rig.add_trigger(every(&format!("{key}/2"), HOUR).for_job(key)).await.unwrap();
+        rig.add(job(key).durable(durable), every(&format!("{key}/2"), HOUR)).await;
+        rig.add_trigger(once(key, 0)).await.unwrap();
         rig.site.clock.advance(secs(1)).await;
         assert!(rig.job(key).await.unwrap().is_some() && rig.trigger(key).await.unwrap().is_none());
         assert!(rig.unschedule(format!("{key}/2")).await.unwrap());

@@ -12,7 +12,7 @@ fn after(key: &str, jobs: &[&str], when: Condition) -> Trigger {
 
 #[tokio::test]
 async fn a_fan_in_fires_once_for_each_full_set_and_sees_the_results() {
-    let rig = Rig::of(job("often").data("result", 7), every("often", 10)).await;
+    let rig = Rig::of(job("often").data("result", 7), every("often", 10).start_time(at(1))).await;
     rig.add(job("seldom").data("takes", 5).data("result", "done"), every("seldom", 30)).await;
     rig.add(job("join"), after("join", &["often", "seldom"], Condition::Success)).await;
     rig.until(70).await;
@@ -20,7 +20,7 @@ async fn a_fan_in_fires_once_for_each_full_set_and_sees_the_results() {
     let context = &rig.site.calls("join")[1].context;
     assert_eq!(context.result_of("often").unwrap(), Some(7));
     assert_eq!(context.result_of("seldom").unwrap(), Some("done".to_owned()));
-    assert_eq!(context.upstream()[&Key::from("often")].scheduled_time, at(30), "the latest end speaks for a job");
+    assert_eq!(context.upstream()[&Key::from("often")].scheduled_time, at(31), "the latest end speaks for a job");
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use crate::rig::*;
 async fn keep_chooses_the_outcomes_and_all_are_counted() {
     for (keep, kept) in [("all", 2), ("failures", 1), ("none", 0)] {
         let rig = Rig::with(|builder| builder.set("scheduler.history.keep", keep)).await;
-        rig.add(job("a"), once("bad", 0).data("failures", 1)).await;
+        rig.add(job("a").durable(true), once("bad", 0).data("failures", 1)).await;
         rig.add_trigger(once("good", 1).for_job("a")).await.unwrap();
         rig.until(2).await;
         assert_eq!(rig.outcomes("a").await, [(0, Outcome::Failed), (1, Outcome::Succeeded)][..kept]);

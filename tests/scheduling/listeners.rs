@@ -169,7 +169,8 @@ async fn matchers_choose_by_job_trigger_and_kind() {
 
 #[tokio::test]
 async fn a_replaced_or_removed_listener_hears_no_more() {
-    let (first, second, rig) = (Ear::default(), Ear::default(), Rig::of(job("a"), every("t", 10)).await);
+    let (first, second, rig) = (Ear::default(), Ear::default(), Rig::start().await);
+    rig.add(job("a"), every("t", 10).start_time(at(1))).await;
     for (ear, until) in [(&first, 5), (&second, 25)] {
         rig.add_listener("ear", ear.for_events().for_events([EventKind::JobSucceeded])).unwrap();
         rig.until(until).await;
@@ -181,13 +182,14 @@ async fn a_replaced_or_removed_listener_hears_no_more() {
 
 #[tokio::test]
 async fn a_listener_that_panics_hears_the_next_event() {
-    let (ear, rig) = (Ear::default(), Rig::of(job("a"), every("t", 10)).await);
+    let (ear, rig) = (Ear::default(), Rig::start().await);
     let heard = ear.clone();
     let clumsy = Listener::event(move |_| {
         heard.note("called");
         async { panic!("dropped it") }
     });
     rig.add_listener("clumsy", clumsy.for_events([EventKind::JobStarted])).unwrap();
+    rig.add(job("a"), every("t", 10)).await;
     rig.until(20).await;
     assert_eq!((ear.take().len(), rig.starts("a")), (3, vec![0, 10, 20]));
 }

@@ -14,12 +14,16 @@ mod history;
 mod lifecycle;
 mod listener_classes;
 mod listeners;
+mod manual;
 mod misfires;
 mod pausing;
 mod rig;
 mod schedules;
+#[path = "../support/servers.rs"]
+mod servers;
 #[path = "../support/simulation/mod.rs"]
 mod simulation;
+mod stores;
 mod storms;
 mod threads;
 mod timers;

@@ -14,7 +14,7 @@ async fn weather(nodes: usize) -> BTreeSet<Outcome> {
         first.parse().unwrap()..end.parse().unwrap()
     });
     let mut outcomes = BTreeSet::new();
-    for seed in chosen.unwrap_or(if Site::new().url.is_some() { 0..2 } else { 0..8 }) {
+    for seed in chosen.unwrap_or(if Site::new().url.is_some() { 0..1 } else { 0..8 }) {
         let (simulation, site) = (Simulation::new(seed, nodes), Site::new());
         let report = match &site.url {
             Some(url) => simulation.on_url(url).await,

@@ -1,0 +1,38 @@
+//! Every feature works on every store: this binary runs itself again on each.
+
+use std::process::Command;
+
+use crate::rig::STORE_VARIABLE;
+use crate::servers::Server;
+
+/// These never open the store that the variable names.
+const STORELESS: [&str; 6] = ["stores::", "timers::", "manual::", "planted_defects", "a_dry_run", "a_slow_listener"];
+
+fn run_all_on(store: &str) {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .args(STORELESS.iter().flat_map(|name| ["--skip", name]))
+        // Each test has connections of its own, and a server allows only so many.
+        .args(["--test-threads", "2"])
+        .env(STORE_VARIABLE, store)
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && report.contains("keeps_its_promises ... ok"), "{report}");
+}
+
+#[test]
+fn sqlite() {
+    run_all_on("sqlite");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres() {
+    run_all_on(&Server::postgres().url());
+}
+
+#[test]
+#[ignore = "needs MariaDB"]
+fn mariadb() {
+    run_all_on(&Server::mysql_or_mariadb().url());
+}
