@@ -1,9 +1,11 @@
 //! Every feature works on every store: this binary runs itself again on each.
+//!
+//! No server crashes here, so none waits for its disk.
 
 use std::process::Command;
 
 use crate::rig::STORE_VARIABLE;
-use crate::servers::Server;
+use crate::servers::{Kind, Server};
 
 /// These never open the store that the variable names.
 const STORELESS: [&str; 6] = ["stores::", "timers::", "manual::", "planted_defects", "a_dry_run", "a_slow_listener"];
@@ -28,11 +30,11 @@ fn sqlite() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn postgres() {
-    run_all_on(&Server::postgres().url());
+    run_all_on(&Server::with_arguments(Kind::Postgres, &["-c", "fsync=off"]).url());
 }
 
 #[test]
 #[ignore = "needs MariaDB"]
 fn mariadb() {
-    run_all_on(&Server::mysql_or_mariadb().url());
+    run_all_on(&Server::with_arguments(Kind::Mariadb, &["--innodb-flush-log-at-trx-commit=0"]).url());
 }

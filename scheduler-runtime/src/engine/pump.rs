@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::join;
 use jiff::SignedDuration;
 
-use super::claimer::{Claimed, Claimer, Launch, Room};
+use super::claimer::{CONTENDED_PAUSE, Claimed, Claimer, Launch, Room};
 use super::flight::Finished;
 use super::{Engine, Phase, stragglers};
 use crate::model::Moment;
@@ -20,6 +20,8 @@ const OUTAGE_PAUSE: Duration = Duration::from_millis(250);
 const CHORES_EVERY: Duration = Duration::from_secs(5);
 /// How long a node that has just claimed holds back, so that the others get their turn.
 const COURTESY: Duration = Duration::from_millis(3);
+/// How often a test clock is held still for rows that another transaction has.
+const MOST_HELD_LOOKS: u32 = 500;
 
 struct Pump {
     engine: Arc<Engine>,
@@ -34,6 +36,8 @@ struct Pump {
     /// When there is next something to claim, by the store's clock.
     next: Moment,
     short_of_room: bool,
+    /// How many claims in a row have found due rows in another transaction's hands.
+    contended: u32,
     skew: SignedDuration,
     /// The rest are times on the clock that never steps.
     next_poll: Duration,
@@ -56,6 +60,7 @@ pub(super) async fn run(engine: Arc<Engine>, scheduler: Scheduler) {
         pooled: 0,
         next: Moment::MIN,
         short_of_room: false,
+        contended: 0,
         skew: SignedDuration::ZERO,
         next_poll: Duration::ZERO,
         next_write: Duration::ZERO,
@@ -207,6 +212,7 @@ impl Pump {
 
     fn note_claimed(&mut self, claimed: Claimed) -> Vec<Launch> {
         (self.next, self.short_of_room) = (claimed.next, claimed.short_of_room);
+        self.contended = if claimed.contended { self.contended.saturating_add(1) } else { 0 };
         self.claimed_lately |= !claimed.launches.is_empty();
         if self.shared {
             self.skew = if self.engine.clock.is_manual() { SignedDuration::ZERO } else { claimed.skew };
@@ -219,6 +225,11 @@ impl Pump {
 
     async fn sleep(&mut self, duration: Duration) {
         let engine = &self.engine;
+        // Another transaction ends in real time. A test clock that moved on meanwhile would show the run as late.
+        if engine.clock.is_manual() && (1..MOST_HELD_LOOKS).contains(&self.contended) && self.next != Moment::MIN {
+            self.next = Moment::MIN;
+            return tokio::time::sleep(CONTENDED_PAUSE).await;
+        }
         // Chores have no timer of their own, so that a test clock can cross a year in a few steps.
         if engine.clock.elapsed() >= self.next_chores {
             self.next_chores = engine.clock.elapsed() + CHORES_EVERY;
