@@ -16,6 +16,8 @@ pub enum ErrorKind {
     NotFound,
     /// The key is taken, or what it names belongs to a file, to the API or to another application.
     Clash,
+    /// The change would command a process or a request, and its sender may not.
+    Forbidden,
     /// Another transaction changed the same state first. Nothing was written, and trying again is safe.
     Contended,
     /// The cluster has declared this node dead.

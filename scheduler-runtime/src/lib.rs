@@ -19,6 +19,8 @@ mod engine;
 mod scheduler;
 
 // What feeds the scheduler, and what stands on it.
+#[cfg(feature = "admin")]
+pub mod admin;
 mod cli;
 pub mod config;
 pub mod listeners;

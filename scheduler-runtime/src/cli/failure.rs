@@ -68,6 +68,7 @@ fn name_of(kind: ErrorKind) -> &'static str {
         ErrorKind::Invalid => "invalid",
         ErrorKind::NotFound => "notFound",
         ErrorKind::Clash => "clash",
+        ErrorKind::Forbidden => "forbidden",
         ErrorKind::Contended | ErrorKind::LeaseLost | ErrorKind::Store => "store",
         ErrorKind::ShutDown => "shutDown",
     }

@@ -35,5 +35,7 @@ pub use json::{
 pub use layers::parse_override;
 pub use placeholders::Placeholders;
 pub use quartz::quartz_settings;
+#[cfg(feature = "admin")]
+pub(crate) use schema::api_schemas;
 pub use schema::schema;
 pub use watcher::Watcher;

@@ -6,12 +6,29 @@ use super::keys::{Field, ROOT, Record, Shape};
 
 /// A JSON Schema for `applicationContext.yaml` and its TOML twin, with which editors complete and check them.
 pub fn schema() -> Json {
-    let mut definitions = Map::new();
+    let mut definitions = first_definitions();
     let mut root = describe(&ROOT, &mut definitions);
     root["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     root["title"] = "applicationContext".into();
     root["description"] = "The jobs, triggers and settings of a scheduler.".into();
     root["patternProperties"]["^(x-.*|\\$schema)$"] = json!({ "description": "Ignored: a place for YAML anchors." });
+    root["definitions"] = definitions.into();
+    root
+}
+
+/// The schemas of the bodies that the admin API takes, and of all that those refer to, by name.
+#[cfg(feature = "admin")]
+pub(crate) fn api_schemas() -> Map<String, Json> {
+    use super::keys::{API_JOB, CALENDAR, TRIGGER};
+    let mut definitions = first_definitions();
+    for record in [&API_JOB, &TRIGGER, &CALENDAR] {
+        reference(record, &mut definitions);
+    }
+    definitions
+}
+
+fn first_definitions() -> Map<String, Json> {
+    let mut definitions = Map::new();
     definitions.insert(
         "placeholderOrNull".into(),
         json!({
@@ -20,8 +37,7 @@ pub fn schema() -> Json {
             "pattern": "\\$\\{",
         }),
     );
-    root["definitions"] = definitions.into();
-    root
+    definitions
 }
 
 fn describe(record: &Record, definitions: &mut Map<String, Json>) -> Json {

@@ -58,7 +58,16 @@ impl Events {
 
     /// The events that `wanted` accepts. Others take no room in the subscriber's queue.
     pub(crate) fn subscribe(&self, wanted: impl Fn(&Event) -> bool + Send + Sync + 'static) -> EventStream {
-        let (sender, queue) = mpsc::channel(BACKLOG);
+        self.subscribe_within(BACKLOG, wanted)
+    }
+
+    /// As [`Self::subscribe`], with room for only so many events.
+    pub(crate) fn subscribe_within(
+        &self,
+        backlog: usize,
+        wanted: impl Fn(&Event) -> bool + Send + Sync + 'static,
+    ) -> EventStream {
+        let (sender, queue) = mpsc::channel(backlog);
         let missed = Arc::new(AtomicU64::new(0));
         let stream = EventStream { queue, missed: missed.clone() };
         self.observe(move |event| {
@@ -118,7 +127,7 @@ impl Stream for EventStream {
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Event>> {
         // Queued events go first, or a reader that is always behind would see nothing but reports of that.
-        if self.queue.len() < BACKLOG / 2
+        if self.queue.len() < self.queue.max_capacity() / 2
             && let Some(lag) = self.lag()
         {
             return Poll::Ready(Some(lag));

@@ -48,6 +48,14 @@ impl Batch {
         Self { by: Some(who.into()), ..self }
     }
 
+    /// For changes from somebody who may not choose what a `command`, `shell` or `http` job does.
+    ///
+    /// The batch fails as [`Forbidden`](crate::ErrorKind::Forbidden) if it would add, replace or delete such a job, or
+    /// hand one data. That is judged inside the transaction, so no other change can slip in between.
+    pub fn forbid_commands(self) -> Self {
+        self.with(Edit::ForbidCommands)
+    }
+
     fn with(mut self, edit: Edit) -> Self {
         self.edits.push(edit);
         self

@@ -199,6 +199,10 @@ impl SchedulerBuilder {
         // Mistakes in the file are reported before anything connects to anywhere.
         prepare::check(&context, &targets, &self.beans)?;
         let give_up = self.give_up.clone();
+        #[cfg(feature = "admin")]
+        let server = crate::admin::Server::bind(context.settings.admin.as_ref())
+            .await
+            .map_err(|error| prepare::located(&context, [(Place::Settings, error)]))?;
         let beans = if self.dry_run {
             Beans::default()
         } else {
@@ -217,6 +221,8 @@ impl SchedulerBuilder {
             scheduler.shutdown().await;
             return Err(error);
         }
+        #[cfg(feature = "admin")]
+        server.serve(&scheduler);
         scheduler.engine().launch(scheduler.clone());
         scheduler.follow_configuration(self.watch);
         Ok(scheduler)
@@ -292,6 +298,8 @@ impl SchedulerBuilder {
             remote_targets: self.remote_targets,
             switching: tokio::sync::Mutex::default(),
             ever_started: false.into(),
+            #[cfg(feature = "admin")]
+            admin: Default::default(),
         })))
     }
 }

@@ -68,6 +68,12 @@ impl Scheduler {
         self.engine().store.history(query).await
     }
 
+    /// The latest `each` entries of history of each of these different jobs, latest first.
+    pub async fn latest_history(&self, jobs: &[Key], each: usize) -> Result<Vec<Vec<HistoryRow>>> {
+        self.ensure_open()?;
+        self.engine().store.latest_history(jobs, each).await
+    }
+
     /// How often each outcome was recorded in each minute from `since` on, for up to a day back.
     pub async fn activity(&self, since: impl Into<Moment>) -> Result<Vec<Activity>> {
         self.ensure_open()?;

@@ -57,6 +57,8 @@ struct Inner {
     /// Held while the phase changes, so that two calls do not interleave.
     switching: tokio::sync::Mutex<()>,
     ever_started: AtomicBool,
+    #[cfg(feature = "admin")]
+    admin: crate::admin::Shared,
 }
 
 impl Scheduler {
@@ -67,6 +69,11 @@ impl Scheduler {
 
     pub(crate) fn engine(&self) -> &Arc<Engine> {
         &self.0.engine
+    }
+
+    #[cfg(feature = "admin")]
+    pub(crate) fn admin(&self) -> &crate::admin::Shared {
+        &self.0.admin
     }
 }
 

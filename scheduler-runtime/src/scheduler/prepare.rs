@@ -9,7 +9,7 @@ use super::Scheduler;
 use crate::config::{self, Context, Diagnostics, Location, Place, Refusal, Sources};
 use crate::engine::Wiring;
 use crate::listeners::{self, Declared};
-use crate::model::{Key, Settings, Target};
+use crate::model::{AdminSettings, Key, Settings, Target};
 use crate::registry::{Beans, SuppliedBeans, Targets, check_beans};
 use crate::rules::{Env, revision};
 use crate::{Error, Result};
@@ -144,7 +144,7 @@ fn keep_fixed(settings: &mut Settings, current: &Wiring) -> Vec<&'static str> {
     // A new token, or the withdrawal of a right, applies at once even where the address must wait.
     match (&mut settings.admin, &old.admin) {
         (Some(new), Some(old)) => new.listen = old.listen,
-        (new, old) => new.clone_from(old),
+        (new, old) => *new = old.clone().map(|old| AdminSettings { allow_commands: false, ..old }),
     }
     fixed.into_iter().filter(|(_, changed)| *changed).map(|(name, _)| name).collect()
 }

@@ -29,7 +29,7 @@ impl Scheduler {
         let wiring = self.engine().wiring();
         let reads = Reads {
             jobs: vec![JobSelect::Key(key.clone())],
-            triggers: vec![TriggerSelect::Job(key.clone())],
+            triggers: vec![trigger.cloned().map_or_else(|| TriggerSelect::Job(key.clone()), TriggerSelect::Key)],
             runs: vec![RunSelect::Job(key.clone())],
             calendars: true,
             nodes: true,
@@ -38,7 +38,7 @@ impl Scheduler {
         // A slot moves from its row to a run and on to history, so reading in that order cannot miss it.
         let (now, mut stored) = (self.now().await?, self.look(&reads).await?);
         if let Some(only) = trigger {
-            stored.triggers.retain(|row| row.key() == only);
+            stored.triggers.retain(|row| row.trigger.job == key);
             stored.runs.retain(|run| run.trigger.key == *only);
         }
         let entries = async |outcomes: Vec<Outcome>, limit| {

@@ -10,7 +10,7 @@ use crate::model::stored::{
     Changes, Fence, Gate, Incarnation, Interrupt, JobRecord, Lane, Limits, NodeRecord, Reads, Run, Snapshot,
     TriggerRecord,
 };
-use crate::model::{HistorySettings, Moment};
+use crate::model::{HistorySettings, Key, Moment};
 
 /// One cluster's state.
 ///
@@ -51,6 +51,18 @@ pub trait Store: Any + Send + Sync {
 
     /// A page of history, latest first.
     async fn history(&self, query: &HistoryQuery) -> Result<Vec<HistoryRow>>;
+
+    /// The latest `each` entries of history of each of these different jobs, latest first.
+    ///
+    /// A store that has no index of history by job should find them all in one pass.
+    async fn latest_history(&self, jobs: &[Key], each: usize) -> Result<Vec<Vec<HistoryRow>>> {
+        let mut pages = Vec::with_capacity(jobs.len());
+        for job in jobs {
+            let query = HistoryQuery { job: Some(job.clone()), limit: each, ..HistoryQuery::default() };
+            pages.push(self.history(&query).await?);
+        }
+        Ok(pages)
+    }
 
     /// The counts of outcomes for each minute from `since` on, earliest first. They are kept for a day.
     async fn activity(&self, since: Moment) -> Result<Vec<Activity>>;

@@ -158,6 +158,10 @@ impl Reader<'_> {
             token: self.optional(item, "token", Self::token),
             allow_commands: self.optional(item, "allowCommands", Self::flag).unwrap_or_default(),
         };
+        if cfg!(not(feature = "admin")) {
+            let problem = Problem::new(item.key_span, "this program was built without the admin API");
+            self.lack::<()>(problem.help("turn on the Cargo feature `admin` of `scheduler-runtime`"));
+        }
         let store = scheduler.node.get("jobStore");
         if !store.is_some_and(|store| store.is_broken() || store.get("url").is_some()) {
             let problem = Problem::new(

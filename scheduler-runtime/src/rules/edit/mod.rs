@@ -1,6 +1,7 @@
 //! What the API may ask of the store.
 
 pub(super) mod calendars;
+mod commands;
 pub(super) mod jobs;
 mod manual;
 mod ownership;
@@ -58,6 +59,8 @@ pub(crate) enum Edit {
         job: Key,
         only: Option<FireId>,
     },
+    /// Refuses the batch if any of its steps would define a process or a request, or hand one data.
+    ForbidCommands,
 }
 
 /// What a batch did.
@@ -121,6 +124,7 @@ impl Edit {
             Self::RunNow { job, data } => applied.fires.extend(manual::run_now(draft, job, data)?),
             Self::Rerun(entry) => applied.fires.extend(manual::rerun(draft, entry)?),
             Self::Interrupt { job, only } => applied.interrupted += manual::interrupt(draft, job, *only)?.len(),
+            Self::ForbidCommands => {}
         }
         Ok(())
     }
@@ -129,8 +133,13 @@ impl Edit {
 /// Applies the edits in order. `by` says where they come from.
 pub(crate) fn apply(draft: &mut Draft<'_>, edits: &[Edit], by: &SmolStr) -> Result<Applied> {
     let mut applied = Applied::default();
+    let guarded = edits.iter().any(|edit| matches!(edit, Edit::ForbidCommands));
+    let step = |edit| {
+        let allowed = if guarded { commands::refuse(draft, edit) } else { Ok(()) };
+        allowed.and(edit.apply(draft, by, &mut applied))
+    };
     // Every edit has its turn even after an error, so that one pass notes all that the batch needs to read.
-    let result = edits.iter().map(|edit| edit.apply(draft, by, &mut applied)).fold(Ok(()), Result::and);
+    let result = edits.iter().map(step).fold(Ok(()), Result::and);
     let followers = edits.iter().filter_map(|edit| match edit {
         Edit::PutTrigger { trigger, .. } if edit.reshapes() => Some(trigger.job.clone()),
         Edit::Reschedule { trigger, .. } if edit.reshapes() => {

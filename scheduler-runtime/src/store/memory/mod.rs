@@ -21,7 +21,7 @@ use super::{
 };
 use crate::clock::Clock;
 use crate::model::stored::{Document, DocumentId, Incarnation, JobRecord, NodeRecord, TriggerRecord};
-use crate::model::{HistorySettings, Moment};
+use crate::model::{HistorySettings, Key, Moment};
 use crate::{Error, ErrorKind, Result};
 
 /// Keeps everything in the process, and forgets it when the process ends: Quartz's `RAMJobStore`.
@@ -120,6 +120,16 @@ impl Store for MemoryStore {
     async fn history(&self, query: &HistoryQuery) -> Result<Vec<HistoryRow>> {
         let state = self.state.lock().await;
         Ok(state.history.latest_first().filter(|row| query.matches(row)).take(query.limit).cloned().collect())
+    }
+
+    async fn latest_history(&self, jobs: &[Key], each: usize) -> Result<Vec<Vec<HistoryRow>>> {
+        let mut pages: hashbrown::HashMap<_, _> = jobs.iter().map(|job| (job, Vec::new())).collect();
+        for row in self.state.lock().await.history.latest_first() {
+            if let Some(page) = pages.get_mut(&row.job).filter(|page| page.len() < each) {
+                page.push(row.clone());
+            }
+        }
+        Ok(jobs.iter().map(|job| pages.remove(job).unwrap_or_default()).collect())
     }
 
     async fn activity(&self, since: Moment) -> Result<Vec<Activity>> {
