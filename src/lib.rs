@@ -10,6 +10,7 @@ macro_rules! manual {
 }
 
 manual! {
+    admin_api: "docs/admin-api.md",
     annotations: "docs/annotations.md",
     beans: "docs/beans.md",
     calendars: "docs/calendars.md",

@@ -7,5 +7,7 @@ mod commands;
 mod definitions;
 mod monitoring;
 mod operations;
+#[path = "../support/servers.rs"]
+mod servers;
 mod serving;
 mod site;

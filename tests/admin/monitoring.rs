@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use scheduler_runtime::prelude::*;
+use scheduler_runtime::testing::TestClock;
 use serde_json::json;
 
-use crate::site::{Site, eventually, file, send, usual_admin};
+use crate::servers::{PASSWORD, Server};
+use crate::site::{Site, builder, eventually, file, send, usual_admin};
 
 async fn assert_metrics(site: &Site, lines: &[&str]) {
     let text = send(site.anonymous("GET /metrics")).await.text;
@@ -100,4 +102,29 @@ async fn health_names_overdue_jobs() {
     let health = site.get("/health").await;
     assert_eq!((&health["status"], &health["overdue"]), (&json!("degraded"), &json!(["backup"])));
     assert_metrics(&site, &["scheduler_overdue_jobs 1"]).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn a_store_outage_shows_without_its_password_and_passes() {
+    let mut server = Server::postgres();
+    let config = file(&usual_admin(), "jobDetails: { a: { targetMethod: nothing } }");
+    let scheduler = builder().config_text(config).set("scheduler.jobStore.url", server.url()).build().await.unwrap();
+    let url = format!("http://{}", scheduler.admin_address().unwrap());
+    let site = Site { scheduler, url, clock: TestClock::new(Moment::MIN), folder: tempfile::tempdir().unwrap() };
+    let mut seen = site.get("/api/config").await.to_string();
+
+    server.kill();
+    eventually("health fails", async || site.ask("GET /health").await.status == 503).await;
+    let counted = async || site.ask("GET /metrics").await.text.contains("scheduler_store_errors_total 1");
+    eventually("the outage is counted", counted).await;
+    eventually("the store is down", async || site.ask("GET /metrics").await.text.contains("store_up 0")).await;
+    let overview = site.get("/api/overview").await;
+    assert!(overview["health"]["storeError"].is_string() && overview["census"].is_null(), "{overview}");
+    seen += &format!("{overview} {}", site.ask("GET /api/jobs").await.refuses(503, None));
+    assert!(!seen.contains(PASSWORD), "{seen}");
+
+    server.start();
+    eventually("health is back", async || site.ask("GET /health").await.status == 200).await;
+    site.scheduler.shutdown().await;
 }

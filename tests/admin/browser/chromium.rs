@@ -12,7 +12,7 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use crate::site::PATIENCE;
 
 const FLAGS: &str = "--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run --disable-sync \
-    --disable-background-networking --disable-component-update --no-proxy-server --hide-scrollbars --lang=en-GB";
+    --disable-background-networking --disable-component-update --no-proxy-server --hide-scrollbars";
 
 pub struct Chromium {
     input: ChildStdin,
@@ -170,6 +170,11 @@ impl Chromium {
 
     pub async fn finish(mut self) {
         self.until("true").await;
+        self.abandon().await;
+    }
+
+    /// Closes it whatever it has complained of.
+    pub async fn abandon(mut self) {
         // It shuts down when its pipe closes.
         drop(self.input);
         tokio::time::timeout(PATIENCE, self.process.wait()).await.unwrap().unwrap();

@@ -172,6 +172,7 @@ async fn it_works_by_keyboard_and_keeps_the_focus_through_live_updates() {
     site.scheduler.shutdown().await;
     browser.sees("#live", "Offline").await;
     browser.sees("h1", "beta").await;
+    browser.abandon().await;
 }
 
 #[tokio::test]

@@ -24,7 +24,8 @@ export async function call(method, path, body, headers = {}) {
   if (response.status === 401 && response.headers.get("www-authenticate") === "Bearer") location.reload();
   const reply = await response.text();
   const json = response.headers.get("content-type")?.includes("json") ? JSON.parse(reply, keepLongNumbers) : null;
-  if (!response.ok) throw new Problem(json ?? { status: response.status, detail: `the server answered ${response.status}` });
+  if (!response.ok)
+    throw new Problem(json ?? { status: response.status, detail: `the server answered ${response.status}` });
   return json;
 }
 

@@ -17,7 +17,8 @@ export function duration(millis) {
 
 function span(millis) {
   const seconds = Math.round(millis / 1000);
-  const two = (large, unit, small, next) => (small && large < 10 ? `${large} ${unit} ${small} ${next}` : `${large} ${unit}`);
+  const two = (large, unit, small, next) =>
+    small && large < 10 ? `${large} ${unit} ${small} ${next}` : `${large} ${unit}`;
   if (seconds < 60) return `${seconds} s`;
   if (seconds < 3600) return two(Math.floor(seconds / 60), "min", seconds % 60, "s");
   if (seconds < 86400) return two(Math.floor(seconds / 3600), "h", Math.floor(seconds / 60) % 60, "min");
@@ -33,10 +34,17 @@ export function relative(time) {
 }
 
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-const FULL = { ...CLOCK, second: "2-digit", weekday: "short", day: "numeric", month: "short", year: "numeric", timeZoneName: "short" };
-const formats = { clock: new Intl.DateTimeFormat(undefined, CLOCK), full: new Intl.DateTimeFormat(undefined, FULL) };
+const BRIEF = { ...CLOCK, second: "2-digit", day: "numeric", month: "short" };
+const FULL = { ...BRIEF, weekday: "short", year: "numeric", timeZoneName: "short" };
 
-export const clock = (time) => formats.clock.format(new Date(time));
+function formatter(options) {
+  const format = new Intl.DateTimeFormat(undefined, options);
+  return (time) => format.format(new Date(time));
+}
+
+export const clock = formatter(CLOCK);
+export const brief = formatter(BRIEF);
+const fullHere = formatter(FULL);
 
 /** The whole date and time, in `timeZone` if the browser knows it, else in the browser's own. */
 export function full(time, timeZone) {
@@ -45,7 +53,7 @@ export function full(time, timeZone) {
   } catch {
     // The text names whichever zone it is in.
   }
-  return formats.full.format(new Date(time));
+  return fullHere(time);
 }
 
 export const number = (value) => value.toLocaleString();

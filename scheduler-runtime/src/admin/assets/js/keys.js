@@ -40,7 +40,8 @@ function help() {
 export function listenForKeys() {
   document.getElementById("keys").onclick = help;
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, dialog")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, dialog"))
+      return;
     const shortcut = SHORTCUTS.find(([key]) => key === event.key);
     if (!shortcut) return;
     event.preventDefault();

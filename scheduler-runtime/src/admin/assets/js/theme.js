@@ -6,7 +6,9 @@
 
   document.addEventListener("click", (event) => {
     if (!event.target.closest("#theme")) return;
-    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const dark = root.dataset.theme
+      ? root.dataset.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = dark ? "light" : "dark";
     localStorage.setItem("scheduler-theme", root.dataset.theme);
   });

@@ -8,7 +8,20 @@ import { durationChart } from "../parts/charts.js";
 import { editJob, editTrigger, runWithData } from "../parts/editor.js";
 import { historyTable, outcomeFilter, runningTable } from "../parts/history.js";
 import { whyCard } from "../parts/why.js";
-import { badge, block, card, facts, heading, jobName, json, keyText, origin, pager, table, when } from "../parts/widgets.js";
+import {
+  badge,
+  block,
+  card,
+  facts,
+  heading,
+  jobName,
+  json,
+  keyText,
+  origin,
+  pager,
+  table,
+  when,
+} from "../parts/widgets.js";
 import { link } from "../route.js";
 
 const HISTORY_PAGE = 15;
@@ -44,16 +57,27 @@ function triggersCard(job, page) {
     ["", actions, "buttons"],
   ];
   const add = job.status !== "retired" && h("button.small", { onclick: () => editTrigger(job.key) }, "Add trigger");
-  return card("Triggers", add, table(columns, page.items, (it) => it.key, "It has none, so it runs only on request."), pager(page, "triggersAfter"));
+  return card(
+    "Triggers",
+    add,
+    table(columns, page.items, (it) => it.key, "It has none, so it runs only on request."),
+    pager(page, "triggersAfter"),
+  );
 }
 
 function dependencies(job, triggers) {
   const before = triggers.flatMap((trigger) => trigger.after.map((key) => [key, trigger.waitingFor.includes(key)]));
   if (!before.length && !job.followedBy.length) return null;
   const stage = (nodes) => nodes.length > 0 && h("div.stage", nodes);
-  const upstream = before.map(([key, waiting]) => h("div", jobName(key), waiting ? badge("waiting") : badge("ok", "Done")));
+  const upstream = before.map(([key, waiting]) =>
+    h("div", jobName(key), waiting ? badge("waiting") : badge("ok", "Done")),
+  );
   const downstream = job.followedBy.map((key) => h("div", jobName(key)));
-  return card("Dependencies", null, h("div.flow", stage(upstream), stage([h("div.self", h("span.key", keyText(job.key)))]), stage(downstream)));
+  return card(
+    "Dependencies",
+    null,
+    h("div.flow", stage(upstream), stage([h("div.self", h("span.key", keyText(job.key)))]), stage(downstream)),
+  );
 }
 
 export default async function jobPage({ key, outcome, after, triggersAfter, at: asked }, { allowCommands }) {
@@ -67,7 +91,7 @@ export default async function jobPage({ key, outcome, after, triggersAfter, at: 
   const why = await whyCard(key, asked, Boolean(triggers.next || triggersAfter));
   const about = facts([
     ["State", [badge(job.status), job.paused && [" since ", when(job.paused.at), `, from ${job.paused.by}`]]],
-    ["Runs", h("code", job.target)],
+    ["Target", h("code", job.target)],
     ["Next", job.nextFire ? [when(job.nextFire), h("small.muted", full(job.nextFire))] : "Nothing is due"],
     ["Declared in", job.origin.declared ? h("code", job.origin.source) : "Made through the API"],
   ]);
@@ -78,7 +102,11 @@ export default async function jobPage({ key, outcome, after, triggersAfter, at: 
     running.items.length > 0 && card("Running now", null, runningTable(running.items, { withJob: false })),
     triggersCard(job, triggers),
     dependencies(job, triggers.items),
-    h("div.columns", card("Durations", null, durationChart(measured.items)), card("Definition", null, block(json(job.definition)), stored)),
+    h(
+      "div.columns",
+      card("Durations", null, durationChart(measured.items)),
+      card("Definition", null, block(json(job.definition)), stored),
+    ),
     card("History", outcomeFilter(outcome), historyTable(history.items, { withJob: false }), pager(history)),
   ];
 }

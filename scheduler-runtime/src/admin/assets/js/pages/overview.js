@@ -10,7 +10,12 @@ import { timeline } from "../parts/timeline.js";
 import { badge, card, heading, segments, table, when } from "../parts/widgets.js";
 import { link } from "../route.js";
 
-const WINDOWS = [["15", "15 min"], ["60", "1 h"], ["360", "6 h"], ["1440", "24 h"]];
+const WINDOWS = [
+  ["15", "15 min"],
+  ["60", "1 h"],
+  ["360", "6 h"],
+  ["1440", "24 h"],
+];
 const MOST_RUNNING = 8;
 
 function tile(title, value, note, href, tone = "plain") {
@@ -28,7 +33,13 @@ function tiles({ health, census }, sums, span) {
     census && tile("Jobs", number(census.jobs), count(census.triggers, "trigger"), link("jobs")),
     census && tile("Running", number(census.running), `${number(census.backlog)} waiting to start`, link("runs")),
     tile(`Runs in ${span}`, number(runs), rate, link("runs")),
-    tile(`Failed in ${span}`, number(sums.bad), `${count(sums.warn, "slot")} not run`, link("runs", { outcome: FAILURES }), sums.bad ? "bad" : "plain"),
+    tile(
+      `Failed in ${span}`,
+      number(sums.bad),
+      `${count(sums.warn, "slot")} not run`,
+      link("runs", { outcome: FAILURES }),
+      sums.bad ? "bad" : "plain",
+    ),
   );
 }
 
@@ -47,7 +58,11 @@ function nodesTable(nodes) {
     ["Node", name, "name"],
     ["State", (node) => badge(node.status), "fit"],
     ["Joined", (node) => when(node.started), "fit"],
-    ["", (node) => (node.thisNode ? node.status === "firing" && standBy : h("span.muted", "seen ", when(node.lastSeen))), "buttons"],
+    [
+      "",
+      (node) => (node.thisNode ? node.status === "firing" && standBy : h("span.muted", "seen ", when(node.lastSeen))),
+      "buttons",
+    ],
   ];
   return table(columns, nodes, (node) => `${node.instanceId} ${node.started}`, "No node has joined.");
 }
@@ -64,10 +79,23 @@ export default async function overview({ minutes: asked }, state) {
     heading("Overview", null, segments("How far back", "minutes", WINDOWS, minutes)),
     tiles(state, totals(activity.steps), span),
     card("Runs", legend(), activityChart(activity)),
-    card("Timeline", legend([["good", "Succeeded"], ["bad", "Failed"], ["busy", "Running"], ["coming", "Coming"]]), timeline(lanes)),
+    card(
+      "Timeline",
+      legend([
+        ["good", "Succeeded"],
+        ["bad", "Failed"],
+        ["busy", "Running"],
+        ["coming", "Coming"],
+      ]),
+      timeline(lanes),
+    ),
     h(
       "div.columns",
-      card("Running now", running.next && h("a", { href: link("runs") }, "All"), runningTable(running.items, { withJob: true })),
+      card(
+        "Running now",
+        running.next && h("a", { href: link("runs") }, "All"),
+        runningTable(running.items, { withJob: true }),
+      ),
       card("Nodes", null, nodesTable(nodes.items)),
     ),
   ];

@@ -56,5 +56,13 @@ export function interrupt(run) {
 
 export function remove(collection, key, consequence, style, then) {
   const ask = [`Delete ${key}?`, consequence];
-  return action("Delete", { method: "DELETE", path: at(collection, key), ask, done: `Deleted ${key}`, style, label: key, then });
+  return action("Delete", {
+    method: "DELETE",
+    path: at(collection, key),
+    ask,
+    done: `Deleted ${key}`,
+    style,
+    label: key,
+    then,
+  });
 }

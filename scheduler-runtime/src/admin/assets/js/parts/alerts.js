@@ -25,16 +25,21 @@ function overdue({ overdue: jobs, overdueCount }) {
 
 export function alerts({ health, paused }) {
   const groups = (kind, noun, name) =>
-    Object.entries(paused?.[kind] ?? {}).map(([group, since]) => pause(`The ${noun} group ${group}`, { [name]: group }, since));
+    Object.entries(paused?.[kind] ?? {}).map(([group, since]) =>
+      pause(`The ${noun} group ${group}`, { [name]: group }, since),
+    );
   const details = h("a.button.small", { href: link("config") }, "Details");
   const start = action("Start", { path: "start", done: "This node is firing", style: "small" });
   return [
     health.storeError && alert("store", "bad", "The store does not answer.", health.storeError),
-    health.reloadError && alert("reload", "bad", "The last reload was refused.", "The last good configuration runs on.", details),
+    health.reloadError &&
+      alert("reload", "bad", "The last reload was refused.", "The last good configuration runs on.", details),
     health.overdueCount > 0 && overdue(health),
-    health.outranked && alert("outranked", "warn", "This node is outranked.", `${health.outranked.by} holds a newer revision.`, details),
+    health.outranked &&
+      alert("outranked", "warn", "This node is outranked.", `${health.outranked.by} holds a newer revision.`, details),
     health.phase === "standby" && alert("standby", "warn", "This node is standing by.", "It starts no runs.", start),
-    health.phase === "shuttingDown" && alert("stopping", "warn", "This node is shutting down.", "It waits for its runs to end."),
+    health.phase === "shuttingDown" &&
+      alert("stopping", "warn", "This node is shutting down.", "It waits for its runs to end."),
     paused?.all && pause("Everything", { all: true }, paused.all),
     groups("jobs", "job", "jobGroup"),
     groups("triggers", "trigger", "triggerGroup"),

@@ -5,7 +5,11 @@ import { clock, count, duration, full, number, took, words } from "../format.js"
 import { showRun } from "./history.js";
 import { empty, tone } from "./widgets.js";
 
-const SERIES = [["good", "Succeeded"], ["warn", "Not run"], ["bad", "Failed"]];
+const SERIES = [
+  ["good", "Succeeded"],
+  ["warn", "Not run"],
+  ["bad", "Failed"],
+];
 
 export const percent = (part) => `${(part * 100).toFixed(3)}%`;
 
@@ -19,9 +23,15 @@ function frame(label, top, format, bars, ticks) {
   return h(
     "figure.chart",
     { role: "img", "aria-label": label },
-    h("div.scale", [top, top / 2, 0].map((value) => h("span", value ? format(value) : "0"))),
+    h(
+      "div.scale",
+      [top, top / 2, 0].map((value) => h("span", value ? format(value) : "0")),
+    ),
     h("div.bars", bars),
-    h("div.ticks", ticks.map((text) => h("span", text))),
+    h(
+      "div.ticks",
+      ticks.map((text) => h("span", text)),
+    ),
   );
 }
 
@@ -34,14 +44,20 @@ export function totals(steps) {
   return sums;
 }
 
-export const legend = (series = SERIES) => h("ul.legend", series.map(([name, text]) => h(`li.${name}`, text)));
+export const legend = (series = SERIES) =>
+  h(
+    "ul.legend",
+    series.map(([name, text]) => h(`li.${name}`, text)),
+  );
 
 export function activityChart({ steps }) {
   const sums = steps.map((step) => totals([step]));
   const top = ceiling(Math.max(...sums.map(({ good, warn, bad }) => good + warn + bad)));
   const bars = steps.map((step, index) => {
     const lines = Object.entries(step.counts).map(([outcome, slots]) => `${words(outcome)}: ${number(slots)}`);
-    const parts = SERIES.map(([name]) => sums[index][name] > 0 && h(`i.${name}`, { style: { height: percent(sums[index][name] / top) } }));
+    const parts = SERIES.map(
+      ([name]) => sums[index][name] > 0 && h(`i.${name}`, { style: { height: percent(sums[index][name] / top) } }),
+    );
     return h("div.bar", { title: [clock(step.from), ...lines].join("\n") }, parts);
   });
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((part) => clock(steps[Math.round(part * (steps.length - 1))].from));
@@ -58,7 +74,10 @@ export function durationChart(history) {
   const bars = runs.map((run) =>
     h(
       "div.bar.pointer",
-      { title: `${full(run.started)}\n${words(run.outcome)} after ${duration(took(run))}`, onclick: () => showRun(run.id) },
+      {
+        title: `${full(run.started)}\n${words(run.outcome)} after ${duration(took(run))}`,
+        onclick: () => showRun(run.id),
+      },
       h(`i.${tone(run.outcome)}`, { style: { height: percent(took(run) / top) } }),
     ),
   );

@@ -5,7 +5,12 @@ import { h } from "../dom.js";
 /** The browser's own modal dialog keeps the focus inside, closes on Escape, and hands the focus back. */
 export function openDialog(title, content, style = "narrow") {
   const close = h("button.quiet.icon", { "aria-label": "Close", onclick: () => dialog.close() }, "×");
-  const dialog = h(`dialog.${style}`, { "aria-label": title, onclose: () => dialog.remove() }, h("header", h("h2", title), close), content);
+  const dialog = h(
+    `dialog.${style}`,
+    { "aria-label": title, onclose: () => dialog.remove() },
+    h("header", h("h2", title), close),
+    content,
+  );
   document.body.append(dialog);
   dialog.showModal();
   return dialog;

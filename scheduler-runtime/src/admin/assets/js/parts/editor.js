@@ -26,21 +26,36 @@ function dataAndOthers(definition, ownKeys, example) {
   const others = Object.fromEntries(Object.entries(definition).filter(([key]) => !known.includes(key)));
   return [
     field("Job data", jsonBox("jobData", definition.jobData, DATA_EXAMPLE)),
-    h("details", { open: Object.keys(others).length > 0 }, h("summary", "More settings"), field("Any other keys of the file, as JSON", jsonBox("others", others, example))),
+    h(
+      "details",
+      { open: Object.keys(others).length > 0 },
+      h("summary", "More settings"),
+      field("Any other keys of the file, as JSON", jsonBox("others", others, example)),
+    ),
   ];
 }
 
 /** What the fields hold, over the other keys. An empty field leaves a key of the same name alone. */
 function read(form, own) {
-  const fields = { description: textOf(form, "description"), jobData: objectOf(form, "jobData"), ...own, ...readSchedule(form) };
-  return { ...objectOf(form, "others"), ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) };
+  const fields = {
+    description: textOf(form, "description"),
+    jobData: objectOf(form, "jobData"),
+    ...own,
+    ...readSchedule(form),
+  };
+  return {
+    ...objectOf(form, "others"),
+    ...Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
+  };
 }
 
 export async function editJob(job) {
   const definition = job?.definition ?? {};
   const [targets, calendars] = await Promise.all([get("targets"), calendarNames()]);
   const hadSchedule = scheduleKind(definition);
-  const [schedule, oninput] = scheduleFields(definition, job ? (hadSchedule ?? "") : "cron", calendars, { optional: true });
+  const [schedule, oninput] = scheduleFields(definition, job ? (hadSchedule ?? "") : "cron", calendars, {
+    optional: true,
+  });
   const target = suggesting("targetMethod", definition.targetMethod, targets.items, { class: "mono" });
   const fields = [
     naming(job?.key, definition, "group/name"),
@@ -58,23 +73,38 @@ export async function editJob(job) {
     if (saved) location.hash = jobLink(saved.key);
     return `Saved ${key}`;
   };
-  openForm(job ? `Edit ${job.key}` : "New job", job ? "Save" : "Add job", fields, { save, oninput, fieldFor: scheduleFieldFor });
+  openForm(job ? `Edit ${job.key}` : "New job", job ? "Save" : "Add job", fields, {
+    save,
+    oninput,
+    fieldFor: scheduleFieldFor,
+  });
 }
 
 export async function editTrigger(job, key) {
   const [trigger, calendars] = await Promise.all([key && call("GET", at("triggers", key)), calendarNames()]);
   const definition = trigger?.definition ?? {};
-  const [schedule, oninput] = scheduleFields(definition, scheduleKind(definition) ?? "cron", calendars, { optional: false });
+  const [schedule, oninput] = scheduleFields(definition, scheduleKind(definition) ?? "cron", calendars, {
+    optional: false,
+  });
   const fields = [
     naming(key, definition, "tenants/north"),
     schedule,
     dataAndOthers(definition, ["jobDetail"], '{"misfireInstruction": "doNothing", "jitter": "30s"}'),
   ];
   const save = async (form) => {
-    await call("PUT", at("triggers", key ?? textOf(form, "key")), read(form, { jobDetail: job }), key ? {} : ONLY_IF_NEW);
+    await call(
+      "PUT",
+      at("triggers", key ?? textOf(form, "key")),
+      read(form, { jobDetail: job }),
+      key ? {} : ONLY_IF_NEW,
+    );
     return `Saved ${textOf(form, "key")}`;
   };
-  openForm(key ? `Edit ${key}` : `New trigger for ${job}`, key ? "Save" : "Add trigger", fields, { save, oninput, fieldFor: scheduleFieldFor });
+  openForm(key ? `Edit ${key}` : `New trigger for ${job}`, key ? "Save" : "Add trigger", fields, {
+    save,
+    oninput,
+    fieldFor: scheduleFieldFor,
+  });
 }
 
 export function runWithData(job) {

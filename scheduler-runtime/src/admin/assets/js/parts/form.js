@@ -17,12 +17,23 @@ export function input(name, value, attributes) {
 /** A box with suggestions. */
 export function suggesting(name, value, options, attributes) {
   const list = `${name}-options`;
-  return [input(name, value, { list, ...attributes }), h("datalist", { id: list }, options.map((text) => h("option", { value: text })))];
+  return [
+    input(name, value, { list, ...attributes }),
+    h(
+      "datalist",
+      { id: list },
+      options.map((text) => h("option", { value: text })),
+    ),
+  ];
 }
 
 export function jsonBox(name, value, placeholder) {
   const text = value && Object.keys(value).length ? json(value) : "";
-  return h("textarea.mono", { name, placeholder, spellcheck: "false", rows: Math.min(10, Math.max(2, text.split("\n").length)) }, text);
+  return h(
+    "textarea.mono",
+    { name, placeholder, spellcheck: "false", rows: Math.min(10, Math.max(2, text.split("\n").length)) },
+    text,
+  );
 }
 
 /** The trimmed text of a field, or undefined, which JSON leaves out. */

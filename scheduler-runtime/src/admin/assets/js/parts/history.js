@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { count, duration, full, now, sentence, took } from "../format.js";
+import { brief, count, duration, full, now, sentence, took } from "../format.js";
 import { action, interrupt } from "./actions.js";
 import { openDialog, toast } from "./dialog.js";
 import { badge, block, facts, jobName, json, none, segments, table, when } from "./widgets.js";
@@ -10,7 +10,12 @@ import { badge, block, facts, jobName, json, none, segments, table, when } from 
 export const FAILURES = "failed,timedOut,interrupted,lost,abandoned";
 
 export function outcomeFilter(chosen = "") {
-  const choices = [["", "All"], [FAILURES, "Failed"], ["missed,skipped,vetoed", "Not run"], ["paused,resumed", "Pauses"]];
+  const choices = [
+    ["", "All"],
+    [FAILURES, "Failed"],
+    ["missed,skipped,vetoed", "Not run"],
+    ["paused,resumed", "Pauses"],
+  ];
   return segments("Outcomes", "outcome", choices, chosen);
 }
 
@@ -20,18 +25,24 @@ function summary(run) {
   const parts = [
     run.count > 1 && count(run.count, "slot"),
     run.attempt > 1 && `attempt ${run.attempt}`,
-    run.nextAttempt && "will be tried again",
     isPause(run) ? `from ${run.message}` : (run.message?.split("\n")[0] ?? run.reason),
+    run.nextAttempt && "retry queued",
   ];
   return parts.filter(Boolean).join(" · ");
 }
 
 export function historyTable(runs, { withJob, nothing = "Nothing has been recorded yet." }) {
-  const open = (run) => h("button.bare.lead", { onclick: () => showRun(run.id), title: "Show this run" }, badge(run.outcome));
+  const open = (run) =>
+    h("button.bare.lead", { onclick: () => showRun(run.id), title: "Show this run" }, badge(run.outcome));
   const columns = [
     ["Outcome", open, "fit"],
     withJob && ["Job", (run) => jobName(run.job), "name"],
     ["Ended", (run) => when(run.ended), "fit"],
+    [
+      "Slot",
+      (run) => !isPause(run) && h("span", { title: full(run.scheduledTime) }, brief(run.scheduledTime)),
+      "fit muted optional",
+    ],
     ["Took", (run) => (run.started ? duration(took(run)) : none()), "fit figure"],
     ["Detail", (run) => h("span.clip", { title: summary(run) }, summary(run)), "rest"],
     ["Node", (run) => run.instanceId, "fit muted optional"],
@@ -41,7 +52,8 @@ export function historyTable(runs, { withJob, nothing = "Nothing has been record
 }
 
 export function runningTable(runs, { withJob }) {
-  const state = (run) => (run.overrunning ? badge("overrunning") : badge("running", run.interrupted ? "Stopping" : "Running"));
+  const state = (run) =>
+    run.overrunning ? badge("overrunning") : badge("running", run.interrupted ? "Stopping" : "Running");
   const columns = [
     withJob ? ["Job", (run) => jobName(run.job, "key.lead"), "name"] : ["Trigger", (run) => run.trigger, "name"],
     ["State", state, "fit"],

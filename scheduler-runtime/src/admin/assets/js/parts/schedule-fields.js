@@ -17,7 +17,16 @@ const KINDS = {
   custom: ["Custom class", '{"class": "Sunrise"}'],
 };
 /** The other keys that move a fire. */
-const TIMING = ["startTime", "endTime", "initialDelay", "repeatCount", "cronDialect", "jitter", "when", "misfireInstruction"];
+const TIMING = [
+  "startTime",
+  "endTime",
+  "initialDelay",
+  "repeatCount",
+  "cronDialect",
+  "jitter",
+  "when",
+  "misfireInstruction",
+];
 
 export const SCHEDULE_KEYS = [...Object.keys(KINDS), "zone", "calendar"];
 
@@ -34,27 +43,46 @@ export function readSchedule(form) {
   const kind = textOf(form, "kind");
   if (!kind) return {};
   const text = textOf(form, "schedule") ?? "";
-  return { [kind]: /^[[{]/.test(text) ? parseJson(text) : text, zone: textOf(form, "zone"), calendar: textOf(form, "calendar") };
+  return {
+    [kind]: /^[[{]/.test(text) ? parseJson(text) : text,
+    zone: textOf(form, "zone"),
+    calendar: textOf(form, "calendar"),
+  };
 }
 
 function preview({ schedule, zone, fires, notes }) {
   return [
     h("p", h("strong", schedule), h("span.muted", ` · ${zone}`)),
-    h("ol", fires.map((time) => h("li", h("span", full(time, zone)), when(time)))),
+    h(
+      "ol",
+      fires.map((time) => h("li", h("span", full(time, zone)), when(time))),
+    ),
     notes.map((note) => h("p.note", note)),
   ];
 }
 
 /** Returns the fields, and the function that brings them up to date after any input. */
 export function scheduleFields(definition, chosen, calendars, { optional }) {
-  const kinds = [...Object.entries(KINDS).map(([kind, [text]]) => [kind, text]), optional && ["", "No schedule of its own"]];
-  const options = kinds.filter(Boolean).map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  const kinds = [
+    ...Object.entries(KINDS).map(([kind, [text]]) => [kind, text]),
+    optional && ["", "No schedule of its own"],
+  ];
+  const options = kinds
+    .filter(Boolean)
+    .map(([value, text]) => h("option", { value, selected: value === chosen }, text));
   const shown = h("div.preview", { "aria-live": "polite" });
   const fields = [
-    h("div.row.uneven", field("Schedule", h("select", { name: "kind" }, options)), field("When", input("schedule", written(definition[chosen]), { class: "mono", required: true }))),
+    h(
+      "div.row.uneven",
+      field("Schedule", h("select", { name: "kind" }, options)),
+      field("When", input("schedule", written(definition[chosen]), { class: "mono", required: true })),
+    ),
     h(
       "div.row",
-      field("Time zone", suggesting("zone", definition.zone, Intl.supportedValuesOf("timeZone"), { placeholder: "The scheduler's" })),
+      field(
+        "Time zone",
+        suggesting("zone", definition.zone, Intl.supportedValuesOf("timeZone"), { placeholder: "The scheduler's" }),
+      ),
       field("Calendar", suggesting("calendar", definition.calendar, calendars, { placeholder: "None" })),
     ),
     shown,

@@ -11,12 +11,19 @@ export function timeline({ from, now, until, lanes }) {
   const [start, end] = [Date.parse(from), Date.parse(until)];
   const place = (time) => Math.min(1, Math.max(0, (new Date(time) - start) / (end - start)));
   const mark = (style, first, last, title, onclick) =>
-    h(`i.${style}`, { style: { left: percent(place(first)), width: percent(place(last) - place(first)) }, title, onclick });
+    h(`i.${style}`, {
+      style: { left: percent(place(first)), width: percent(place(last) - place(first)) },
+      title,
+      onclick,
+    });
 
   const track = (lane) =>
     h(
       "div.track",
-      { role: "img", "aria-label": `${count(lane.ran.length, "run")}, ${lane.running.length} running, ${lane.coming.length} coming` },
+      {
+        role: "img",
+        "aria-label": `${count(lane.ran.length, "run")}, ${lane.running.length} running, ${lane.coming.length} coming`,
+      },
       lane.moreRan && mark("more", from, lane.ran.at(-1).started, "More runs than can be shown"),
       lane.moreComing && mark("more", lane.coming.at(-1), until, "More fires than can be shown"),
       lane.ran.map((run) => {
@@ -32,5 +39,9 @@ export function timeline({ from, now, until, lanes }) {
     const text = sixth === 4 ? h("strong", "now") : clock(start + ((end - start) * sixth) / 6);
     return h("span", { style: { left: percent(sixth / 6) } }, text);
   });
-  return h("div.timeline", lanes.map((lane) => h("div.lane", { "data-key": lane.job }, jobName(lane.job), track(lane))), h("div.lane", h("span"), h("div.axis", ticks)));
+  return h(
+    "div.timeline",
+    lanes.map((lane) => h("div.lane", { "data-key": lane.job }, jobName(lane.job), track(lane))),
+    h("div.lane", h("span"), h("div.axis", ticks)),
+  );
 }

@@ -19,7 +19,8 @@ export const badge = (name, text = words(name)) => h(`span.badge.${tone(name)}`,
 
 export const none = () => h("span.muted", "–");
 
-export const when = (time) => (time ? h("time.relative", { datetime: time, title: full(time) }, relative(time)) : none());
+export const when = (time) =>
+  time ? h("time.relative", { datetime: time, title: full(time) }, relative(time)) : none();
 
 export const empty = (...content) => h("p.empty", ...content);
 
@@ -48,16 +49,28 @@ export function heading(title, subtitle, ...actions) {
 /** A list of names and values. Pairs that are false, or have no value, are left out. */
 export function facts(pairs) {
   const kept = pairs.filter((pair) => pair && pair[1] != null && pair[1] !== false);
-  return h("dl.facts", kept.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    kept.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 /** `columns` holds `[title, cell, class]`. At phone width each row becomes a small card. */
 export function table(columns, rows, keyOf, nothing) {
   if (!rows.length) return empty(nothing);
   const shown = columns.filter(Boolean);
-  const head = shown.map(([title, , style]) => h("th", { class: style, scope: "col" }, title || h("span.unseen", "Actions")));
+  const head = shown.map(([title, , style]) =>
+    h("th", { class: style, scope: "col" }, title || h("span.unseen", "Actions")),
+  );
   const cells = (row) => shown.map(([title, cell, style]) => h("td", { class: style, "data-title": title }, cell(row)));
-  return h("table", h("thead", h("tr", head)), h("tbody", rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row)))));
+  return h(
+    "table",
+    h("thead", h("tr", head)),
+    h(
+      "tbody",
+      rows.map((row) => h("tr", { "data-key": keyOf(row) }, cells(row))),
+    ),
+  );
 }
 
 /** Links to the first and the next page of a list, whose cursor is the parameter `name`. */
