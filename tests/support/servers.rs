@@ -85,7 +85,7 @@ fn debian_postgres() -> Option<PathBuf> {
 }
 
 /// A port below those that the system hands to clients, so that it is still free after a restart.
-fn free_port() -> u16 {
+pub fn free_port() -> u16 {
     let mut ports = std::iter::repeat_with(|| fastrand::u16(12_000..32_000)).take(1000);
     ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).expect("a free port on loopback")
 }

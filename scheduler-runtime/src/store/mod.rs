@@ -8,6 +8,8 @@ mod contract;
 mod hints;
 mod memory;
 mod query;
+#[cfg(feature = "redis")]
+mod redis;
 pub mod sql;
 #[cfg(feature = "store-suite")]
 pub mod suite;

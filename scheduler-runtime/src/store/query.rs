@@ -97,7 +97,7 @@ impl TriggerQuery {
     }
 }
 
-fn key_matches(key: &Key, group: Option<&str>, search: Option<&str>) -> bool {
+pub(super) fn key_matches(key: &Key, group: Option<&str>, search: Option<&str>) -> bool {
     let contains = |text: &str| {
         text.is_empty()
             || key.as_str().as_bytes().windows(text.len()).any(|part| part.eq_ignore_ascii_case(text.as_bytes()))

@@ -1,0 +1,1 @@
+return reply('done', index_some())
