@@ -24,11 +24,13 @@ use super::server::{Caller, Progress, contended};
 use super::{RedisStore, scripts};
 use crate::model::Moment;
 use crate::model::stored::{Changes, Fence, JobRecord, NodeWrite, Reads, Run, RunSelect, Snapshot};
-use crate::store::{Admission, Candidate, Due, LaneHead, LaneId, Purpose, Transaction};
+use crate::store::{Admission, Candidate, Due, LaneHead, LaneId, Locked, Purpose, Transaction};
 use crate::{Error, Result};
 
 /// How long one step waits for other transactions: longer than the longest lease.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// The results that do not wait behind a lock are stored on their own once a completion has given up.
+const COMPLETION_PATIENCE: Duration = Duration::from_secs(1);
 const LONGEST_POLL: Duration = Duration::from_millis(20);
 /// How long a row that cannot be read is put off, so that it does not stand in the way of the others.
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(60);
@@ -60,7 +62,7 @@ impl<'a> RedisTransaction<'a> {
         };
         let edits = matches!(purpose, Purpose::Edit | Purpose::Reshape);
         let turn = if edits {
-            tokio::time::timeout(PATIENCE, store.edits.acquire()).await.map_err(|_| stuck())?.ok()
+            tokio::time::timeout(PATIENCE, store.edits.acquire()).await.map_err(|_| stuck(PATIENCE))?.ok()
         } else {
             None
         };
@@ -112,24 +114,23 @@ impl<'a> RedisTransaction<'a> {
         script: &Script,
         step: impl Serialize + Sync,
     ) -> Result<T> {
-        let (server, deadline) = (&self.store.server, Instant::now() + PATIENCE);
+        let patience = if self.purpose == Purpose::Complete { COMPLETION_PATIENCE } else { PATIENCE };
+        let (server, mut deadline) = (&self.store.server, None);
         loop {
             let other = match server.step(terms, script, &mut self.caller, &step).await? {
                 Progress::Done(value) => return Ok(value),
                 Progress::Wait(other) => other,
             };
-            let mut pause = Duration::ZERO;
-            while let Progress::Done(true) =
-                server.step(Terms::REPEATABLE, &scripts::WATCH, &mut self.caller, &other).await?
-            {
-                tokio::time::sleep(pause).await;
-                pause = (pause + Duration::from_millis(1)).min(LONGEST_POLL);
+            let deadline = *deadline.get_or_insert_with(|| Instant::now() + patience);
+            for pause in (0..).map(Duration::from_millis) {
                 if Instant::now() > deadline {
-                    return Err(stuck());
+                    return Err(stuck(patience));
                 }
-            }
-            if Instant::now() > deadline {
-                return Err(stuck());
+                let watched = server.step(Terms::REPEATABLE, &scripts::WATCH, &mut self.caller, &other).await?;
+                if !matches!(watched, Progress::Done(true)) {
+                    break;
+                }
+                tokio::time::sleep(pause.min(LONGEST_POLL)).await;
             }
         }
     }
@@ -157,8 +158,8 @@ impl<'a> RedisTransaction<'a> {
     }
 }
 
-fn stuck() -> Error {
-    Error::store(format_args!("another transaction has been in the way for over {} s", PATIENCE.as_secs()))
+fn stuck(patience: Duration) -> Error {
+    Error::store(format_args!("gave up after waiting {} s", patience.as_secs())).with_cause(Locked)
 }
 
 fn lane_id(lane: &str) -> LaneId {
