@@ -183,7 +183,7 @@ impl Claimer {
     fn admit_to_lacking(&mut self, engine: &Engine, foreign: Vec<Arc<Lane>>) {
         if self.foreign.as_ref() != Some(&foreign) {
             let addressed = foreign.iter().filter(|lane| self.wiring.is_addressed_by(lane, self.me));
-            let lacks: BTreeSet<_> = addressed.map(|lane| Lane::digest_of_needs(&lane.need, &lane.classes)).collect();
+            let lacks: BTreeSet<_> = addressed.map(|lane| lane.digest_of_needs()).collect();
             engine.describe(|me| me.lacks = lacks.into_iter().take(MOST_LACKS).collect());
             self.foreign = Some(foreign);
         }

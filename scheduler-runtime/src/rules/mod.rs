@@ -7,6 +7,7 @@ mod draft;
 pub(crate) mod edit;
 mod effects;
 mod env;
+mod lane;
 pub(crate) mod liveness;
 pub(crate) mod membership;
 pub(crate) mod overdue;

@@ -45,6 +45,19 @@ async fn no_live_node_has_the_target() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_missing_value_stops_only_the_job_that_needs_it() -> Result<()> {
+    let (clock, store) = cluster();
+    let yaml = "jobDetails:\n  b: { targetMethod: works, cron: '0 0 1 * * ?' }\n";
+    let old = Scene::of(&clock, builder(&clock, yaml).store(store.clone())).await?;
+    let added = "  a: { targetMethod: works, cron: '0 0 1 * * ?', jobData: { key: '${key}' } }\nproperties: { key: k }";
+    let _standing_by = builder(&clock, &format!("{yaml}{added}")).store(store).build().await?;
+    old.until("00:00:10").await;
+    old.says(None, Answer::NoTarget, &["1 node in standby"]).await?;
+    assert_eq!(old.scheduler.why("b", None).await?.answer(), Answer::Scheduled);
+    Ok(())
+}
+
+#[tokio::test]
 async fn retired() -> Result<()> {
     let (clock, store) = cluster();
     let old = Scene::of(&clock, builder(&clock, SOON).store(store.clone())).await?;

@@ -31,9 +31,10 @@ pub struct Lane {
 }
 
 impl Lane {
-    /// A short name for what a lane asks of a node's program. It is the same on every node.
-    pub fn digest_of_needs(need: &Need, classes: &[SmolStr]) -> u32 {
-        xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&(need, classes)).unwrap_or_default()) as u32
+    /// A short name for the code and the values that it asks of a node. It is the same on every node.
+    pub fn digest_of_needs(&self) -> u32 {
+        xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&(&self.need, &self.classes, &self.values)).unwrap_or_default())
+            as u32
     }
 }
 

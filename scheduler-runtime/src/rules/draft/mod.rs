@@ -12,11 +12,11 @@ use hashbrown::{DefaultHashBuilder, HashMap};
 use smol_str::SmolStr;
 
 pub(crate) use self::known::Known;
-use super::timetable::{self, Slots, Timetable};
-use super::{Effects, Env, placeholders};
+use super::timetable::{Slots, Timetable};
+use super::{Effects, Env, lane};
 use crate::Result;
 use crate::model::stored::{
-    CalendarRecord, Document, DocumentId, JobRecord, JobSelect, JobWrite, Lane, Ledger, Need, NodeRecord, PausedGroups,
+    CalendarRecord, Document, DocumentId, JobRecord, JobSelect, JobWrite, Lane, Ledger, NodeRecord, PausedGroups,
     Reads, Role, RowId, Run, RunSelect, TriggerRecord, TriggerSelect, TriggerWrite,
 };
 use crate::model::{Calendar, Key, Moment, Outcome, Reason};
@@ -149,18 +149,7 @@ impl<'a> Draft<'a> {
         let Some(job) = self.job(&row.trigger.job) else { return };
         let follows_schedule = matches!(row.state.role, Role::Schedule | Role::Owed);
         let calendar = if follows_schedule { self.calendar_of(&row) } else { None };
-        let lane = Lane {
-            need: if row.state.role == Role::Watch { Need::Nothing } else { Need::from(&job.detail.target) },
-            priority: row.trigger.options.priority,
-            application: job.origin.application().cloned(),
-            node: row.state.node,
-            values: if row.state.role == Role::Watch { Vec::new() } else { placeholders::required(&job, Some(&row)) },
-            classes: if follows_schedule {
-                timetable::custom_classes(&row.trigger, calendar.as_deref())
-            } else {
-                Vec::new()
-            },
-        };
+        let lane = lane::of(&job, &row, calendar.as_deref());
         if !self.known.row_sets.is_empty() {
             for select in TriggerSelect::holding(&row).filter(|select| self.known.row_sets.contains_key(select)) {
                 self.joined.entry(select).or_default().push(row.id());

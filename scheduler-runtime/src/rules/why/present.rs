@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::past::lateness;
 use super::{Answer, Facts, Finding};
-use crate::model::stored::{Gate, JobRecord, Lane, Need, NodeRecord, Role, Run, TriggerRecord};
+use crate::model::stored::{Gate, NodeRecord, Role, Run, TriggerRecord};
 use crate::model::{At, Condition, Key, Moment, Reason, Schedule};
+use crate::rules::lane;
 use crate::rules::liveness::is_responsive;
-use crate::rules::timetable::custom_classes;
 use crate::rules::wording::{counted, relative, roughly};
 
 impl Facts {
@@ -187,7 +187,7 @@ impl Facts {
                 .map(|node| format!(" ({} was last seen {})", node.instance_id, relative(node.last_seen, self.now)));
             return Some((Answer::NoScheduler, format!("no scheduler{whose} is running{}", last.unwrap_or_default())));
         }
-        let needs = self.needs(job, row);
+        let needs = lane::of(job, row, self.calendar_of(row)).digest_of_needs();
         let able: Vec<_> = live.iter().filter(|node| !node.lacks.contains(&needs)).collect();
         if able.iter().any(|node| node.firing) {
             None
@@ -197,19 +197,13 @@ impl Facts {
             let target = &job.detail.target;
             Some((
                 Answer::NoTarget,
-                format!("no live node that is firing has the target `{target}` and all that it needs{standing_by}"),
+                format!(
+                    "no live node that is firing has the target `{target}` with the beans and values that it needs{standing_by}"
+                ),
             ))
         } else {
             Some((Answer::Standby, "every scheduler that could run it is in standby".to_owned()))
         }
-    }
-
-    fn needs(&self, job: &JobRecord, row: &TriggerRecord) -> u32 {
-        let classes = match row.state.role {
-            Role::Fire(_) => Vec::new(),
-            _ => custom_classes(&row.trigger, self.calendar_of(row)),
-        };
-        Lane::digest_of_needs(&Need::from(&job.detail.target), &classes)
     }
 }
 
