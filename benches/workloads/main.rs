@@ -4,6 +4,7 @@ mod burst;
 mod cold_start;
 mod cron_mix;
 mod cron_next;
+mod failover;
 mod features;
 mod instruments;
 mod options;
@@ -44,6 +45,8 @@ fn measure(options: Options) -> Result<Value> {
             "cold-start" => cold_start::run(&options),
             cold_start::CHILD => cold_start::child().await,
             "reload" => reload::run(&options).await,
+            "failover" => failover::run(&options).await,
+            failover::CHILD => failover::child().await,
             "features" => features::run(&options).await,
             "serve-postgres" => scratch::serve_postgres(),
             _ => bail!("{USAGE}"),

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 pub const USAGE: &str = "usage: cargo bench --bench workloads -- WORKLOAD [key=value ...]
-  workloads: cron-next register burst steady idle cold-start reload features
+  workloads: cron-next register burst steady idle cold-start reload features failover
   options:   n= seconds= nodes= history=all|failures|none trigger=cron|interval only=FEATURE
              store=memory|sqlite|postgres|mariadb|redis|URL";
 

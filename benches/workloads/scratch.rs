@@ -49,6 +49,11 @@ impl Scratch {
         self.url == "memory"
     }
 
+    /// The URL and the table prefix, for a node in another process.
+    pub fn address(&self) -> [&str; 2] {
+        [&self.url, &self.prefix]
+    }
+
     /// The settings, for the result. The URL is left out, since it may hold a password.
     pub fn describe(&self, n: usize, mut results: Value) -> Value {
         let settings =
