@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 
 use super::Engine;
 use super::flight::Stop;
+use super::outage::Duty;
 use crate::model::stored::{Fence, Incarnation, NodeRecord};
 use crate::model::{Moment, OnLeaseLoss};
 use crate::rules::liveness::{self, Judge};
@@ -78,16 +79,17 @@ impl Keeper {
             match &result {
                 Ok(roll) => wait = wait.min(self.renewed(&me, roll, sent)),
                 Err(error) => {
-                    self.judge = None;
+                    self.judge = self.judge.map(Judge::interrupted);
                     if error.kind() == ErrorKind::LeaseLost {
                         *engine.lease.renewed.lock() = None;
                         engine.sightings.send_replace(Some(Arc::new(Sighting::Outcast(me.incarnation))));
                     }
                 }
             }
-            // A store that takes check-ins may still refuse other writes, so only the pump ends an outage, if it works.
-            if result.is_err() || *engine.phase.borrow() != super::Phase::Started {
-                engine.note_store(&result);
+            engine.note_store(Duty::CheckIn, &result);
+            // A node that has stopped claiming will not find out any other way that claims work again.
+            if result.is_ok() && *engine.phase.borrow() != super::Phase::Started {
+                engine.note_store(Duty::Claim, &result);
             }
             tokio::select! {
                 () = engine.lease.bell.notified() => {}

@@ -62,11 +62,7 @@ impl Engine {
                     } else if !judge.patience(&holder).is_zero() {
                         return Ok(Some((holder, judge)));
                     }
-                    draft
-                        .effects
-                        .changes
-                        .nodes
-                        .push(NodeWrite::Bury { node: holder.incarnation, last_seen: holder.last_seen });
+                    membership::bury(draft, &holder);
                 }
                 membership::join(draft, &me);
                 Ok(None)

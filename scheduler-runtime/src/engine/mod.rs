@@ -9,6 +9,7 @@ mod events;
 pub(crate) mod flight;
 mod lease;
 mod membership;
+mod outage;
 mod pump;
 mod recorder;
 mod shutdown;
@@ -32,15 +33,16 @@ pub(crate) use self::events::{Events, Veto};
 use self::flight::{Finished, Flight};
 use self::lease::Lease;
 pub(crate) use self::lease::Sighting;
+use self::outage::Outage;
 use self::side::SideRuntime;
 pub(crate) use self::transact::{fresh_seed, keep_history};
 pub(crate) use self::wiring::Wiring;
 use crate::clock::Clock;
 use crate::context::SchedulerContext;
+use crate::model::Moment;
 use crate::model::stored::{Fence, NodeRecord};
-use crate::model::{Event, Moment};
 use crate::store::Store;
-use crate::{Error, ErrorKind, Scheduler, Secrets};
+use crate::{Scheduler, Secrets};
 
 /// Where a scheduler is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -82,7 +84,7 @@ pub(crate) struct Engine {
     chores_bell: Notify,
     /// Rung when the last flight has been stored.
     landed: Notify,
-    store_error: Mutex<Option<Error>>,
+    outage: Outage,
     side: SideRuntime,
     tasks: Mutex<Vec<JoinHandle<()>>>,
 }
@@ -122,7 +124,7 @@ impl Engine {
             pump_bell: Notify::new(),
             chores_bell: Notify::new(),
             landed: Notify::new(),
-            store_error: Mutex::default(),
+            outage: Outage::default(),
             side: SideRuntime::default(),
             tasks: Mutex::default(),
         }
@@ -182,30 +184,5 @@ impl Engine {
     /// This node's runs that have not ended.
     pub(crate) fn flights(&self) -> Vec<Arc<Flight>> {
         self.flights.lock().values().filter(|flight| !flight.has_ended()).cloned().collect()
-    }
-
-    /// Why the store last failed, unless it has worked since.
-    pub(crate) fn store_error(&self) -> Option<Error> {
-        self.store_error.lock().clone()
-    }
-
-    /// Notes how a background use of the store went, and reports an outage once.
-    fn note_store<T>(&self, result: &crate::Result<T>) {
-        match result {
-            Ok(_) => {
-                if self.store_error.lock().take().is_some() {
-                    tracing::info!("the store answers again");
-                    self.events.emit(|| Event::StoreUp);
-                }
-            }
-            Err(error) if matches!(error.kind(), ErrorKind::Contended | ErrorKind::LeaseLost) => {}
-            Err(error) => {
-                let error = self.secrets.mask(&error.to_string()).into_owned();
-                if self.store_error.lock().replace(Error::store(&error)).is_none() {
-                    tracing::error!(%error, "the store has failed; results are kept until it is back");
-                    self.events.emit(|| Event::StoreDown { error });
-                }
-            }
-        }
     }
 }

@@ -8,6 +8,7 @@ use jiff::SignedDuration;
 
 use super::claimer::{CONTENDED_PAUSE, Claimed, Claimer, Launch, Room};
 use super::flight::Finished;
+use super::outage::Duty;
 use super::{Engine, Phase, stragglers};
 use crate::model::Moment;
 use crate::store::{Locked, Subscription};
@@ -152,7 +153,7 @@ impl Pump {
         if written.as_ref().is_err_and(Locked::caused) {
             engine.spawn(stragglers::record(engine.clone(), batch));
         } else if write {
-            engine.note_store(&written);
+            engine.note_store(Duty::Record, &written);
             self.note_written(batch, &written);
         }
     }
@@ -182,7 +183,8 @@ impl Pump {
         let engine = self.engine.clone();
         let _claiming = engine.claiming.lock().await;
         self.claimer.refresh(&engine);
-        let result = if std::mem::take(&mut engine.inbox.lock().read_back) {
+        let reads_back = std::mem::take(&mut engine.inbox.lock().read_back);
+        let result = if reads_back {
             self.claimer.read_back(&engine).await
         } else if self.may_claim() {
             self.hints.begin_looking();
@@ -191,10 +193,13 @@ impl Pump {
         } else {
             return;
         };
-        engine.note_store(&result);
+        // That the store can be read does not show that a claim would work.
+        if !reads_back || result.is_err() {
+            engine.note_store(Duty::Claim, &result);
+        }
         match result {
             Ok(launches) if launches.is_empty() => {}
-            Ok(launches) if self.holds_lease() => {
+            Ok(launches) if self.holds_lease() && self.claimer.me == engine.me.read().incarnation => {
                 self.running += launches.len();
                 self.pooled += self.claimer.launch(&engine, &self.scheduler, launches);
             }

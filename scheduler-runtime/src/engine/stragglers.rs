@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Engine;
 use super::flight::Finished;
+use super::outage::Duty;
 use crate::store::Locked;
 
 const PAUSE: Duration = Duration::from_millis(250);
@@ -20,6 +21,9 @@ pub(super) async fn record(engine: Arc<Engine>, mut batch: Vec<Finished>) {
         let turn = engine.straggling.lock().await;
         let result = engine.record(&part).await;
         drop(turn);
+        if !result.as_ref().is_err_and(Locked::caused) {
+            engine.note_store(Duty::Record, &result);
+        }
         let jobs: Vec<_> = part.chunk_by(|a, b| a.flight.run.job() == b.flight.run.job()).map(<[_]>::len).collect();
         match result {
             Ok(()) => {

@@ -6,9 +6,10 @@ use hashbrown::HashSet;
 
 use super::flight::Stop;
 use super::membership::fresh_incarnation;
+use super::outage::Duty;
 use super::{Engine, Sighting};
 use crate::model::stored::{Incarnation, Need, NodeRecord, NodeWrite, Run, RunSelect};
-use crate::model::{Event, Moment, Reason};
+use crate::model::{Moment, Reason};
 use crate::rules::liveness::{self, Judge};
 use crate::rules::revision::HELD_AFTER_DEATH;
 use crate::rules::{Draft, membership};
@@ -29,12 +30,10 @@ pub(super) async fn run(engine: Arc<Engine>) {
             }
             Sighting::Outcast(_) => Ok(()),
         };
-        if let Err(error) = &result {
-            if error.kind() == ErrorKind::Clash {
-                engine.flights().iter().for_each(|flight| flight.stop(Stop::LeaseLost));
-            }
-            engine.note_store(&result);
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Clash) {
+            engine.flights().iter().for_each(|flight| flight.stop(Stop::LeaseLost));
         }
+        engine.note_store(Duty::Tend, &result);
     }
 }
 
@@ -86,9 +85,7 @@ impl Engine {
             if current.dead || current.last_seen != node.last_seen {
                 return Ok(current.dead);
             }
-            draft.effects.changes.nodes.push(NodeWrite::Bury { node: node.incarnation, last_seen: node.last_seen });
-            membership::clear_rows(draft, node.incarnation, Reason::NodeDied);
-            draft.effects.events.push(Event::NodeDied { instance_id: node.instance_id.clone() });
+            membership::bury(draft, node);
             Ok(true)
         };
         let dead = self.transact(Purpose::Complete, &self.wiring(), |reads| reads.nodes = true, rule).await?;

@@ -14,13 +14,27 @@ pub(crate) struct Judge {
     /// When its unbroken row of check-ins began.
     since: Moment,
     now: Moment,
+    /// Whether a check-in has failed since `now`.
+    interrupted: bool,
+    /// Whether the row began with the end of an outage, rather than with the judge's start.
+    after_outage: bool,
 }
 
 impl Judge {
     /// The judge after it has reached the store at `now`. A gap, or a clock that went back, starts its count again.
     pub(crate) fn observe(before: Option<Self>, now: Moment, interval: Duration) -> Self {
-        let unbroken = before.filter(|before| before.now <= now && now.since(before.now) < interval * MISSED_CHECK_INS);
-        Self { since: unbroken.map_or(now, |before| before.since), now }
+        let is_unbroken = |before: &Self| {
+            !before.interrupted && before.now <= now && now.since(before.now) < interval * MISSED_CHECK_INS
+        };
+        match before.filter(is_unbroken) {
+            Some(before) => Self { now, ..before },
+            None => Self { since: now, now, interrupted: false, after_outage: before.is_some() },
+        }
+    }
+
+    /// The judge after it has failed to reach the store.
+    pub(crate) fn interrupted(self) -> Self {
+        Self { interrupted: true, ..self }
     }
 
     fn silence(self, node: &NodeRecord) -> Duration {
@@ -31,8 +45,10 @@ impl Judge {
 
     /// How much longer `node` may stay silent. Zero means that it is to be declared dead.
     pub(crate) fn patience(self, node: &NodeRecord) -> Duration {
+        // An outage breaks the connections of living nodes too, and some take longer than others to make new ones.
+        let has_hung_up = node.disconnected && !(self.after_outage && node.last_seen < self.since);
         let allowed =
-            if node.disconnected { node.timeout.min(node.checkin_interval * MISSED_CHECK_INS) } else { node.timeout };
+            if has_hung_up { node.timeout.min(node.checkin_interval * MISSED_CHECK_INS) } else { node.timeout };
         allowed.saturating_sub(self.silence(node))
     }
 

@@ -7,7 +7,7 @@ use super::effects::one_slot;
 use super::{Draft, pending};
 use crate::Result;
 use crate::model::stored::{FireDetail, Incarnation, NodeRecord, NodeWrite, Role, RunSelect, Tag, TriggerSelect};
-use crate::model::{Key, Reason, Scope};
+use crate::model::{Event, Key, Reason, Scope};
 
 /// Adds `me` to the cluster, with its own copy of each `scope: node` trigger.
 pub(crate) fn join(draft: &mut Draft<'_>, me: &NodeRecord) {
@@ -42,6 +42,13 @@ pub(crate) fn fire_startup_triggers(draft: &mut Draft<'_>, me: Incarnation, dela
             }
         }
     }
+}
+
+/// Declares `node` dead, unless it has checked in since it was read.
+pub(crate) fn bury(draft: &mut Draft<'_>, node: &NodeRecord) {
+    draft.effects.changes.nodes.push(NodeWrite::Bury { node: node.incarnation, last_seen: node.last_seen });
+    clear_rows(draft, node.incarnation, Reason::NodeDied);
+    draft.effects.events.push(Event::NodeDied { instance_id: node.instance_id.clone() });
 }
 
 /// Drops the rows that only `node` could have claimed.
