@@ -1,6 +1,7 @@
 //! The whole cluster is down for a while.
 
 use std::thread::sleep;
+use std::time::Duration;
 
 use scheduler_runtime::model::Outcome::{Failed, Paused, Succeeded};
 use scheduler_runtime::prelude::*;
@@ -9,34 +10,28 @@ use serde_json::json;
 use crate::rig::jobs::{every_second, only};
 use crate::rig::{Cluster, Node, Step, Store, now, seconds};
 
+/// A cluster that has stored a nightly trigger and is down before its slot, unless the machine was too slow for that.
+fn down_before_the_night(store: Store, evening: Duration) -> Option<(Cluster, Moment)> {
+    let slot = Moment::from_millis(now().as_millis() / 1000 * 1000) + evening;
+    let time = slot.in_zone(Zone::utc());
+    let cron = format!("{} {} {} * * ?", time.second(), time.minute(), time.hour());
+    let nightly = json!({ "targetMethod": "work", "cron": cron, "zone": "UTC", "misfireThreshold": "1s" });
+    let cluster = Cluster::new(store, only([("nightly", nightly), ("tick", every_second("work"))]));
+    cluster.node("evening").start().stop();
+    (now() < slot).then_some((cluster, slot))
+}
+
 pub fn a_nightly_slot_is_caught_up_once(store: Store) {
-    let cluster = Cluster::new(store, only([("tick", every_second("work"))]));
-    let nightly = |slot: Moment| {
-        let time = slot.in_zone(Zone::utc());
-        let cron = format!("{} {} {} * * ?", time.second(), time.minute(), time.hour());
-        let job = json!({ "targetMethod": "work", "cron": cron, "zone": "UTC", "misfireThreshold": "1s", "startTime": slot - seconds(600) });
-        only([("nightly", job), ("tick", every_second("work"))])
-    };
-    // A node in standby stores the trigger, and cannot fire it however slow the machine is.
-    let (slot, declarations) = (0..)
-        .find_map(|attempt| {
-            let slot = Moment::from_millis(now().as_millis() / 1000 * 1000) + seconds(4 << attempt);
-            let declarations = nightly(slot);
-            let node = cluster.node_declaring(&format!("evening-{attempt}"), &declarations);
-            let node = node.set("scheduler.autoStartup", "false").spawn();
-            node.await_log("in standby");
-            node.stop();
-            (now() < slot).then_some((slot, declarations))
-        })
-        .expect("an evening that is long enough");
+    let evenings = [4, 15, 60].map(seconds);
+    let found = evenings.into_iter().find_map(|evening| down_before_the_night(store, evening));
+    let (cluster, slot) = found.expect("an evening that is long enough");
     sleep((slot + seconds(2)).since(now()));
 
-    for morning in ["morning", "later"] {
-        let mut nodes =
-            [1, 2, 3].map(|number| cluster.node_declaring(&format!("{morning}-{number}"), &declarations).spawn());
-        nodes.iter_mut().for_each(Node::await_start);
+    for names in [["a", "b", "c"], ["d", "e", "f"]] {
+        let nodes = cluster.start(names);
         cluster.audit();
         cluster.await_outcomes("nightly", &[Succeeded]);
+        nodes.into_iter().for_each(Node::stop);
     }
     assert_eq!(cluster.notes("nightly", Step::Began).iter().map(|note| note.slot).collect::<Vec<_>>(), [slot]);
     let row = cluster.ask(async |scheduler| scheduler.trigger("nightly").await).expect("the trigger");
@@ -73,7 +68,7 @@ pub fn pauses_phases_retries_data_and_marks_survive(store: Store) {
     let _after = cluster.start(["after"]);
     let retry = cluster.await_note("flaky", Step::Ended, 1);
     assert_eq!((&*retry.node, retry.attempt, retry.recovering, retry.fire_id), ("after", 2, false, failure.fire_id));
-    assert!(retry.at >= failure.at + seconds(8) - std::time::Duration::from_millis(1));
+    assert!(retry.at >= failure.at + seconds(8) - Duration::from_millis(1));
     assert_eq!((cluster.notes("once", Step::Began).len(), cluster.notes("both", Step::Began).len()), (1, 0));
     cluster.run_now("second");
     cluster.await_outcomes("both", &[Succeeded]);

@@ -75,13 +75,13 @@ pub fn a_newer_schema_is_refused_by_name(store: Store) {
     let cluster = Cluster::new(store, steady_load());
     let prefix = &cluster.prefix;
     let migrate = |version| match store {
-        Store::Redis => store.execute(&cluster.url, &format!("HSET {prefix}{{scheduler}}:meta schema {version}")),
+        Store::Redis => store.execute(&cluster.url, &format!("HSET {prefix}{{scheduler}}:meta format {version}")),
         _ => store.execute(&cluster.url, &format!("UPDATE {prefix}migrations SET scheduler_schema = {version}")),
     };
     across(&cluster, || {
         migrate(77);
         let refusal = cluster.node("outdated").refusal();
-        assert!(refusal.contains("version 77") && refusal.contains("newer"), "{refusal}");
+        assert!(refusal.contains(" 77, ") && refusal.contains("newer"), "{refusal}");
         migrate(1);
     });
 }

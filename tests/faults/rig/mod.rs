@@ -31,16 +31,17 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     insist(|| look().ok_or_else(|| what.to_owned()))
 }
 
-/// Polls until `check` no longer says what it is waiting for.
+/// Polls until `check` no longer says what it is waiting for. Each new thing that it waits for gets the whole patience.
 #[track_caller]
 pub fn insist<T>(mut check: impl FnMut() -> Result<T, String>) -> T {
-    let began = Instant::now();
+    let (mut began, mut awaited) = (Instant::now(), String::new());
     loop {
         match check() {
             Ok(found) => return found,
+            Err(what) if what != awaited => (began, awaited) = (Instant::now(), what),
             Err(what) => assert!(began.elapsed() < PATIENCE, "gave up waiting: {what}"),
         }
-        std::thread::sleep((began.elapsed() / 10).clamp(Duration::from_millis(20), Duration::from_millis(400)));
+        std::thread::sleep((began.elapsed() / 10).clamp(Duration::from_millis(50), Duration::from_millis(500)));
     }
 }
 

@@ -57,7 +57,8 @@ pub struct Proxy {
 
 impl Proxy {
     pub(super) fn to(server: u16, store: Store) -> Self {
-        let commit = if store == Store::Redis { "commit" } else { "COMMIT" };
+        // What every commit holds, and no other request.
+        let commit = if store == Store::Redis { "writtenJobs" } else { "COMMIT" };
         let sky = Sky::default();
         block_on(async {
             let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
