@@ -64,6 +64,7 @@ pub fn a_node_that_is_slow_to_come_back_after_an_outage_keeps_its_run(store: Sto
     let mut slow = cluster.node("slow").set("scheduler.jobStore.clusterTimeout", "10m").start();
     cluster.await_note("long", Step::Began, 1);
     let [prompt] = cluster.start(["prompt"]);
+    prompt.await_health("/storeError", false);
     server.stop();
     prompt.await_health("/storeError", true);
     cluster.freeze(&mut slow);
