@@ -23,6 +23,8 @@ mod scheduler;
 pub mod admin;
 mod cli;
 pub mod config;
+#[cfg(feature = "import")]
+pub mod import;
 pub mod listeners;
 pub mod registry;
 mod secrets;

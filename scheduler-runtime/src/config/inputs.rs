@@ -103,7 +103,7 @@ pub(super) const GLOB_OPTIONS: glob::MatchOptions =
     glob::MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 /// A folder that cannot be listed counts as a match, so that reading it fails and its jobs are not retired.
-pub(super) fn matching_files(pattern: &str) -> Vec<PathBuf> {
+pub(crate) fn matching_files(pattern: &str) -> Vec<PathBuf> {
     let found = glob::glob_with(pattern, GLOB_OPTIONS).into_iter().flatten();
     found
         .filter_map(|path| path.map_or_else(|error| Some(error.path().into()), |path| (!path.is_dir()).then_some(path)))
@@ -115,7 +115,7 @@ fn is_stream(path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir())
 }
 
-fn read_capped(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_capped(path: &Path) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 64 MiB");
     let file = File::open(path)?;
     let length = usize::try_from(file.metadata()?.len()).ok().filter(|&length| length <= MAX_FILE_BYTES);

@@ -14,16 +14,16 @@
 // Text passes through `syntax` (a tree that remembers its places), `layers` (one tree, in the spelling of `keys`) and
 // `read` (the model's types). Each step reports to `diagnostics` and goes on.
 mod context;
-mod diagnostics;
-mod inputs;
+pub(crate) mod diagnostics;
+pub(crate) mod inputs;
 mod json;
-mod keys;
+pub(crate) mod keys;
 mod layers;
-mod placeholders;
-mod quartz;
+pub(crate) mod placeholders;
+pub(crate) mod quartz;
 mod read;
 mod schema;
-mod syntax;
+pub(crate) mod syntax;
 mod watcher;
 
 pub use context::{Context, ListenerDefinition, Refusal, Sources, load};

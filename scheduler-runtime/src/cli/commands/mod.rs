@@ -4,6 +4,7 @@ mod check;
 mod control;
 mod exec;
 mod history;
+mod import;
 mod list;
 mod migrate;
 mod next;
@@ -51,6 +52,8 @@ pub(super) enum Command {
     Rerun(rerun::Rerun),
     /// Run one job here and now, apart from the store, and show its output
     Exec(exec::Exec),
+    /// Print an applicationContext.yaml made from Spring, Quartz or crontab files
+    Import(import::Import),
     /// Write a starter applicationContext.yaml
     Init,
     /// Print the JSON Schema of the configuration file
@@ -88,6 +91,7 @@ impl Command {
             Self::Interrupt(job) => invocation.with_store(async |store| job.execute(store, out).await).await,
             Self::Rerun(slot) => invocation.with_store(async |store| slot.execute(store, out).await).await,
             Self::Exec(exec) => exec.execute(invocation, out).await,
+            Self::Import(import) => import.execute(invocation, out).await,
             Self::Init => setup::init(invocation, out),
             Self::Schema => setup::schema(out),
             Self::Migrate(migrate) => migrate.execute(invocation, out).await,

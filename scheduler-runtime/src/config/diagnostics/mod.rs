@@ -8,6 +8,6 @@ mod source;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Location, Severity};
 pub use locations::{Locations, Place};
-pub(super) use redact::is_secret_name;
-pub(super) use report::{Problem, Report};
-pub(super) use source::{Source, line_around};
+pub(crate) use redact::is_secret_name;
+pub(crate) use report::{Problem, Report};
+pub(crate) use source::{Source, line_around};

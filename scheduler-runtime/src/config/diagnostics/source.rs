@@ -38,13 +38,18 @@ impl Source {
     pub fn locate(&self, offset: usize) -> Location {
         let (line, column) = self.attribute.unwrap_or_else(|| {
             let offset = self.text.floor_char_boundary(offset);
-            let starts =
-                self.line_starts.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect());
-            let above = starts.partition_point(|&start| start as usize <= offset);
-            let start = starts[..above].last().map_or(0, |&start| start as usize);
-            (above as u32 + 1, self.text[start..offset].chars().count() as u32 + 1)
+            let (line, start) = self.line_of(offset);
+            (line, self.text[start..offset].chars().count() as u32 + 1)
         });
         Location { file: self.name.clone(), line, column }
+    }
+
+    /// The number of the line that holds the byte `offset`, and where that line starts.
+    pub fn line_of(&self, offset: usize) -> (u32, usize) {
+        let starts =
+            self.line_starts.get_or_init(|| self.text.match_indices('\n').map(|(at, _)| at as u32 + 1).collect());
+        let above = starts.partition_point(|&start| start as usize <= offset);
+        (above as u32 + 1, starts[..above].last().map_or(0, |&start| start as usize))
     }
 
     /// The first line of `range`, fit to be shown.

@@ -1,6 +1,6 @@
 //! Quartz's `org.quartz.*` keys. Each is applied, listed as having no meaning here, or refused.
 
-pub(super) mod jdbc;
+pub(crate) mod jdbc;
 mod meaning;
 mod store;
 

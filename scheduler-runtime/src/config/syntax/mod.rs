@@ -5,8 +5,8 @@ mod limits;
 mod node;
 pub(crate) mod properties;
 pub(super) mod toml;
-pub(super) mod yaml;
+pub(crate) mod yaml;
 mod yaml_mistakes;
 
-pub(super) use limits::{Budget, MAX_DEPTH, MAX_FILE_BYTES, too_deep};
-pub(super) use node::{Entry, Node, Span, Style, Value, Written, infer};
+pub(crate) use limits::{Budget, MAX_DEPTH, MAX_FILE_BYTES, too_deep};
+pub(crate) use node::{Entry, Node, Span, Style, Value, Written, infer};

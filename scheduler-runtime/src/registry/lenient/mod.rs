@@ -25,7 +25,7 @@ pub(super) fn read<T: DeserializeOwned>(value: &Value, unknown: UnknownKeys) -> 
 }
 
 /// The name that `written` is, or else equals apart from letter case, `-` and `_`.
-fn relaxed(written: &str, names: &'static [&'static str]) -> Option<&'static str> {
+pub(super) fn relaxed(written: &str, names: &[&'static str]) -> Option<&'static str> {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|letter| !matches!(letter, '-' | '_')).flat_map(char::to_lowercase)
     }

@@ -1,0 +1,74 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<job-scheduling-data xmlns="http://www.quartz-scheduler.org/xml/JobSchedulingData" version="2.0">
+  <pre-processing-commands>
+    <delete-jobs-in-group>*</delete-jobs-in-group>
+  </pre-processing-commands>
+  <processing-directives>
+    <overwrite-existing-data>true</overwrite-existing-data>
+  </processing-directives>
+  <schedule>
+    <job>
+      <name>invoices</name>
+      <group>billing</group>
+      <description>Sends ${count} invoices</description>
+      <job-class>shop.Shop$InvoiceJob</job-class>
+      <durability>true</durability>
+      <recover>true</recover>
+      <job-data-map>
+        <entry><key>template</key><value>Dear ${name}, it's "due"</value></entry>
+        <entry><key>zip</key><value>01234</value></entry>
+      </job-data-map>
+    </job>
+    <trigger>
+      <cron>
+        <name>thirdFriday</name>
+        <group>billing</group>
+        <job-name>invoices</job-name>
+        <job-group>billing</job-group>
+        <priority>7</priority>
+        <start-time>2060-02-20T10:00:00</start-time>
+        <end-time>2060-09-01T00:00:00Z</end-time>
+        <misfire-instruction>MISFIRE_INSTRUCTION_DO_NOTHING</misfire-instruction>
+        <cron-expression>0 15 10 ? * 6#3</cron-expression>
+        <time-zone>Asia/Tokyo</time-zone>
+      </cron>
+    </trigger>
+    <trigger>
+      <cron>
+        <name>unknownZone</name>
+        <job-name>invoices</job-name>
+        <job-group>billing</job-group>
+        <cron-expression>0 0 12 LW * ?</cron-expression>
+        <time-zone>UTC+8</time-zone>
+      </cron>
+    </trigger>
+    <trigger>
+      <simple>
+        <name>poll</name>
+        <job-name>invoices</job-name>
+        <job-group>billing</job-group>
+        <start-time-seconds-in-future>30</start-time-seconds-in-future>
+        <repeat-count>-1</repeat-count>
+        <repeat-interval>1500</repeat-interval>
+      </simple>
+    </trigger>
+    <trigger>
+      <simple>
+        <name>once</name>
+        <job-name>invoices</job-name>
+        <job-group>billing</job-group>
+        <start-time>2060-06-01T12:00:00+02:00</start-time>
+      </simple>
+    </trigger>
+    <trigger>
+      <calendar-interval>
+        <name>fortnightly</name>
+        <job-name>invoices</job-name>
+        <job-group>billing</job-group>
+        <start-time>2060-02-01T08:00:00</start-time>
+        <repeat-interval>2</repeat-interval>
+        <repeat-interval-unit>WEEK</repeat-interval-unit>
+      </calendar-interval>
+    </trigger>
+  </schedule>
+</job-scheduling-data>
