@@ -19,7 +19,7 @@ pub(crate) mod inputs;
 mod json;
 pub(crate) mod keys;
 mod layers;
-pub(crate) mod placeholders;
+mod placeholders;
 pub(crate) mod quartz;
 mod read;
 mod schema;

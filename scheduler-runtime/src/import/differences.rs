@@ -35,7 +35,9 @@ impl Importer<'_> {
                     let key = (cron.as_str(), zone.name(), *origin);
                     verdicts.entry(key).or_insert_with(|| cron_difference(cron, zone, *origin, changes)).clone()
                 }
-                Schedule::CalendarInterval(_) | Schedule::DailyTimeInterval(_) => interval_difference(trigger, zone, changes),
+                Schedule::CalendarInterval(_) | Schedule::DailyTimeInterval(_) => {
+                    interval_difference(trigger, zone, changes)
+                }
                 _ => continue,
             };
             uses_home_zone |= trigger.zone.is_none();
@@ -44,7 +46,8 @@ impl Importer<'_> {
             }
         }
         if uses_home_zone && self.request.zone.is_none() {
-            let message = "triggers without a `zone` use the machine's: if the old one had another, import with `--zone`";
+            let message =
+                "triggers without a `zone` use the machine's: if the old one had another, import with `--zone`";
             self.findings.differs(Span::NOWHERE, message);
         }
     }
@@ -62,10 +65,12 @@ fn clock_changes(zone: Zone) -> Vec<ClockChange> {
 fn cron_difference(cron: &Cron, zone: Zone, origin: Origin, changes: &[ClockChange]) -> Option<String> {
     let first_from = |start: i64, zone| cron.next_after_second(start - 1, zone).unwrap_or(i64::MAX);
     // Vixie cron makes up a skipped time and passes over a repeated one, unless the minute or the hour begins with `*`.
-    let is_wild = cron.as_str() == "@hourly" || cron.as_str().split_whitespace().take(2).any(|field| field.starts_with('*'));
+    let is_wild =
+        cron.as_str() == "@hourly" || cron.as_str().split_whitespace().take(2).any(|field| field.starts_with('*'));
     let differs = |change: &&ClockChange| {
         let fires_after = first_from(change.at, zone) < change.at + (change.times.end - change.times.start);
-        let is_made_up = first_from(change.at, zone) == change.at && !cron.matches_second(change.times.end, Zone::utc());
+        let is_made_up =
+            first_from(change.at, zone) == change.at && !cron.matches_second(change.times.end, Zone::utc());
         first_from(change.times.start, Zone::utc()) < change.times.end
             && match (origin, change.is_gap) {
                 (Origin::Crontab, true) => is_made_up && is_wild,
@@ -101,13 +106,17 @@ fn cron_difference(cron: &Cron, zone: Zone, origin: Origin, changes: &[ClockChan
 fn interval_difference(trigger: &Trigger, zone: Zone, changes: &[ClockChange]) -> Option<String> {
     let is_affected = |time: jiff::civil::Time| {
         let second = time.duration_since(jiff::civil::Time::midnight()).as_secs();
-        changes.iter().any(|change| (second - change.times.start).rem_euclid(DAY) < change.times.end - change.times.start)
+        changes
+            .iter()
+            .any(|change| (second - change.times.start).rem_euclid(DAY) < change.times.end - change.times.start)
     };
     let may_meet = match &trigger.schedule {
-        Schedule::CalendarInterval(every) if every.unit >= Unit::Day => {
-            trigger.start_time.map_or(!changes.is_empty(), |start| is_affected(start.resolve(zone).in_zone(zone).time()))
+        Schedule::CalendarInterval(every) if every.unit >= Unit::Day => trigger
+            .start_time
+            .map_or(!changes.is_empty(), |start| is_affected(start.resolve(zone).in_zone(zone).time())),
+        Schedule::DailyTimeInterval(daily) => {
+            is_affected(daily.start_time_of_day) || is_affected(daily.end_time_of_day)
         }
-        Schedule::DailyTimeInterval(daily) => is_affected(daily.start_time_of_day) || is_affected(daily.end_time_of_day),
         _ => false,
     };
     may_meet.then(|| {

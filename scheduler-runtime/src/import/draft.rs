@@ -75,6 +75,7 @@ pub struct Draft {
     pub variables: Names,
     /// Jobs whose class may have annotations that only its source shows.
     pub unseen_classes: Vec<Key>,
+    pub has_quartz_settings: bool,
     /// `org.quartz.jobStore.tablePrefix`.
     pub quartz_table_prefix: Option<String>,
 }
@@ -124,7 +125,8 @@ impl Importer<'_> {
         let value = value.into();
         let kept = self.draft.settings.entry(path.into()).or_insert_with(|| value.clone());
         if *kept != value {
-            self.findings.person(span, format!("two sources disagree on `scheduler.{path}`: it is {kept}, not {value}"));
+            self.findings
+                .person(span, format!("two sources disagree on `scheduler.{path}`: it is {kept}, not {value}"));
         }
     }
 
@@ -154,7 +156,8 @@ impl Importer<'_> {
             let which = if keep == Keep::Later { "the one that Quartz read last" } else { "the first" };
             self.findings.no_meaning(span, format!("the {what} `{wanted}` is defined twice, and {which} holds"));
         } else if key != wanted && owner != Owner::Nobody {
-            let message = format!("there is another {what} `{wanted}`, so this one is `{key}`: check that both are wanted");
+            let message =
+                format!("there is another {what} `{wanted}`, so this one is `{key}`: check that both are wanted");
             self.findings.person(span, message);
         }
         !is_known || keep == Keep::Later
@@ -166,8 +169,9 @@ impl Importer<'_> {
         for DraftTrigger { trigger, span, .. } in draft.triggers.entries.values_mut() {
             let key = &trigger.key;
             if !draft.jobs.entries.contains_key(&trigger.job) {
-                let class = draft.types.type_for(&trigger.job.name().replace(['.', ','], ""));
-                let message = format!("the job `{}` is not in these sources: `jobClass: {class}` stands in for it", trigger.job);
+                let class = draft.types.type_for(&trigger.job.name().replace(['.', ','], " "));
+                let message =
+                    format!("the job `{}` is not in these sources: `jobClass: {class}` stands in for it", trigger.job);
                 findings.person(*span, message);
                 let job = super::quartz::job(trigger.job.clone(), Target::class(&class));
                 draft.jobs.entries.insert(trigger.job.clone(), (job, *span));
@@ -197,7 +201,9 @@ impl Importer<'_> {
         for (job, span) in draft.jobs.entries.values() {
             match validate::job(job) {
                 Err(error) => findings.invalid(*span, &error.context(format_args!("the job `{}`", job.key))),
-                Ok(()) if job.target.is_external() => findings.mapped(*span, format!("job `{}` runs a command", job.key)),
+                Ok(()) if job.target.is_external() => {
+                    findings.mapped(*span, format!("job `{}` runs a command", job.key))
+                }
                 Ok(()) => findings.mapped(*span, format!("job `{}` runs `{}`", job.key, job.target)),
             }
         }

@@ -79,7 +79,9 @@ impl Files {
         let relative = path.trim_start_matches(['/', '~']);
         let existing = |folder: &Path| {
             let mut found = if relative.contains(['*', '?']) {
-                matching_files(&Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(relative).to_string_lossy())
+                matching_files(
+                    &Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(relative).to_string_lossy(),
+                )
             } else {
                 vec![folder.join(relative)]
             };
@@ -94,7 +96,9 @@ impl Files {
         let absolute = std::path::absolute(from).unwrap_or_default();
         let on_class_path = || {
             let roots = absolute.ancestors().skip(1).take(1 + CLASS_PATH_REACH);
-            roots.flat_map(|root| [root.into(), root.join("classes"), root.join("resources")]).find_map(|root| existing(&root))
+            roots
+                .flat_map(|root| [root.into(), root.join("classes"), root.join("resources")])
+                .find_map(|root| existing(&root))
         };
         let found = match scheme {
             "file" if path.starts_with('/') => existing(Path::new("/")),
@@ -120,7 +124,8 @@ impl Importer<'_> {
 
     /// The files at the locations, separated by commas, that are written at `span`.
     pub(super) fn open_resources(&mut self, locations: &str, encoding: Option<&str>, span: Span) -> Vec<Arc<File>> {
-        let from = self.findings.report.source(span).map(|source| PathBuf::from(source.name.as_str())).unwrap_or_default();
+        let from =
+            self.findings.report.source(span).map(|source| PathBuf::from(source.name.as_str())).unwrap_or_default();
         let mut files = Vec::new();
         for location in locations.split(',').map(str::trim).filter(|location| !location.is_empty()) {
             let is_remote = location.contains("://") && !location.starts_with("file:");

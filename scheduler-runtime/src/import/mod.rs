@@ -130,6 +130,7 @@ impl Importer<'_> {
             let help = "name the files that hold the jobs and triggers, or the scheduler's settings";
             self.findings.error(Span::NOWHERE, "found nothing to import", help);
         }
+        self.default_misfire_threshold();
         self.report_unused_properties();
         self.link();
         self.report_differences();

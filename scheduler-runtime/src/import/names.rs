@@ -40,12 +40,10 @@ impl Names {
 
     /// The Rust type for a Java class, or for a .NET type with its assembly.
     pub fn type_for(&mut self, class: &str) -> String {
-        let mut letters = simple_name(class).chars().filter(|letter| letter.is_alphabetic() || letter.is_ascii_digit());
-        let name: String = match letters.next() {
-            Some(first) if first.is_alphabetic() => first.to_uppercase().chain(letters).collect(),
-            first => "Imported".chars().chain(first).chain(letters).collect(),
-        };
-        let prefix = if TAKEN_TYPES.split(' ').any(|taken| taken == name) { "Imported" } else { "" };
+        let parts = simple_name(class).split(|letter: char| !letter.is_alphabetic() && !letter.is_ascii_digit());
+        let name: String = parts.map(capitalized).collect();
+        let is_usable = name.starts_with(char::is_alphabetic) && !TAKEN_TYPES.split(' ').any(|taken| taken == name);
+        let prefix = if is_usable { "" } else { "Imported" };
         self.name_for(class, &format!("{prefix}{name}"), "")
     }
 
@@ -60,6 +58,10 @@ pub fn simple_name(class: &str) -> &str {
     class.split(',').next().and_then(|name| name.trim().rsplit('.').next()).unwrap_or_default()
 }
 
+pub fn capitalized(word: &str) -> String {
+    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
+}
+
 /// The words of a name in any style, in lower case.
 pub fn words(name: &str) -> Vec<String> {
     let letters: Vec<_> = name.chars().collect();
@@ -69,7 +71,11 @@ pub fn words(name: &str) -> Vec<String> {
         if letter.is_uppercase() && (!follows_capital || letters.get(at + 1).is_some_and(|next| next.is_lowercase())) {
             spaced.push(' ');
         }
-        if letter.is_alphabetic() || letter.is_ascii_digit() { spaced.extend(letter.to_lowercase()) } else { spaced.push(' ') }
+        if letter.is_alphabetic() || letter.is_ascii_digit() {
+            spaced.extend(letter.to_lowercase())
+        } else {
+            spaced.push(' ')
+        }
     }
     spaced.split_whitespace().map(Into::into).collect()
 }

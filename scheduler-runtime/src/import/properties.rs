@@ -10,8 +10,8 @@ use super::Importer;
 use super::files::{File, Format};
 use super::findings::{Known, some_of};
 use crate::config::keys::binds;
-use crate::config::placeholders::split;
 use crate::config::syntax::{Budget, MAX_DEPTH, Node, Span, Value, properties, yaml};
+use crate::rules::placeholders::split;
 
 #[derive(Clone)]
 pub struct Setting {
@@ -113,14 +113,17 @@ impl Importer<'_> {
             Some(setting) => words(&self.resolve_plain(&setting.value, setting.span).unwrap_or_default()),
             None => vec!["default".into()],
         };
-        let holds = |word: &String| active.iter().any(|name| name == word.trim_start_matches('!')) != word.starts_with('!');
+        let holds =
+            |word: &String| active.iter().any(|name| name == word.trim_start_matches('!')) != word.starts_with('!');
         if condition.contains('(') {
-            self.findings.person(span, format!("what is for the profiles `{condition}` is left out: brackets are not read"));
+            self.findings
+                .person(span, format!("what is for the profiles `{condition}` is left out: brackets are not read"));
             return false;
         }
         let is_active = condition.split('&').all(|part| words(part).iter().any(holds));
         if !is_active {
-            let message = format!("what is for the profile `{condition}` is left out: to have it, import with `--profile`");
+            let message =
+                format!("what is for the profile `{condition}` is left out: to have it, import with `--profile`");
             self.findings.person(span, message);
         }
         is_active
@@ -157,7 +160,8 @@ impl Importer<'_> {
             setting.span = shift(setting.span);
             if was_changed {
                 setting.value = setting.value.replace(": _", ": @");
-                setting.value = setting.value.strip_prefix('_').map_or(setting.value.clone(), |rest| format!("@{rest}"));
+                setting.value =
+                    setting.value.strip_prefix('_').map_or(setting.value.clone(), |rest| format!("@{rest}"));
             }
         }
         settings
@@ -167,7 +171,9 @@ impl Importer<'_> {
         self.findings.copy(path.len(), node.span)?;
         match &node.value {
             Value::Scalar(..) if path.is_empty() || node.is_null() => {}
-            Value::Scalar(text, _) => settings.push(Setting { key: path.into(), value: text.to_string(), span: node.span }),
+            Value::Scalar(text, _) => {
+                settings.push(Setting { key: path.into(), value: text.to_string(), span: node.span })
+            }
             Value::List(items) => {
                 let value = items.iter().filter_map(Node::text).collect::<Vec<_>>().join(",");
                 settings.push(Setting { key: path.into(), value, span: node.span });
@@ -213,7 +219,8 @@ impl Importer<'_> {
             self.append(name, span, depth + 1, &mut whole_name)?;
             let name = whole_name.plain().unwrap_or_else(str::to_owned);
             let setting = self.properties.get(&name);
-            match setting.as_ref().map(|found| (found.value.as_str(), found.span)).or(default.map(|text| (text, span))) {
+            match setting.as_ref().map(|found| (found.value.as_str(), found.span)).or(default.map(|text| (text, span)))
+            {
                 Some((value, span)) if super::secrets::is_secret(&name, value) => {
                     let mut secret = Resolved::default();
                     self.append(value, span, depth + 1, &mut secret)?;
@@ -250,7 +257,8 @@ pub fn is_property_name(name: &str) -> bool {
 /// The parts of a file between Spring Boot's separators.
 fn documents(file: &File) -> Vec<Range<usize>> {
     let separator = if matches!(file.format(), Format::Yaml) { "---" } else { "#---" };
-    let is_separator = |line: &str| line.strip_prefix(separator).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
+    let is_separator =
+        |line: &str| line.strip_prefix(separator).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     let starts: Vec<_> = file.lines().filter(|(_, line)| is_separator(line)).map(|(start, _)| start).collect();
     let ends = starts.iter().copied().chain([file.text.len()]);
     [0].into_iter().chain(starts.iter().copied()).zip(ends).map(|(start, end)| start..end).collect()

@@ -15,7 +15,9 @@ const ABOUT_A_SECRET: &str = "count days dir enabled expiry file hours length mi
 pub fn is_secret(name: &str, value: &str) -> bool {
     let last = words(name).pop().unwrap_or_default();
     let is_named_so = is_secret_name(name) && !ABOUT_A_SECRET.split(' ').any(|word| word == last) || last == "pass";
-    is_named_so && !matches!(name, "PWD" | "OLDPWD") && !matches!(value.trim(), "" | "true" | "false")
+    is_named_so
+        && !(matches!(name, "PWD" | "OLDPWD") && value.starts_with('/'))
+        && !matches!(value.trim(), "" | "true" | "false")
 }
 
 /// Where a URL or a connection string has a password: in `user:password@host`, or as a parameter.
@@ -71,6 +73,8 @@ impl Importer<'_> {
     pub(super) fn hide(&mut self, name: &str, password: &str, span: Span) -> String {
         self.findings.report.secrets.add(password);
         let wanted = words(name).join("_").to_ascii_uppercase().replace(|letter: char| !letter.is_ascii(), "");
+        // Every shell sets PWD.
+        let wanted = if wanted == "PWD" { "PASSWORD".into() } else { wanted };
         let variable = self.draft.variables.name_for(&format!("{wanted}={password}"), &wanted, "_");
         self.findings.person(span, format!("`{name}` is a secret, and is left out: set {variable} in the environment"));
         format!("${{{variable}:}}")

@@ -87,7 +87,8 @@ impl Importer<'_> {
             value: attribute.value().into(),
         };
         let children = node.children().filter(roxmltree::Node::is_element);
-        let children: Vec<_> = children.map(|child| self.element(child, file, skipped, depth + 1)).collect::<Known<_>>()?;
+        let children: Vec<_> =
+            children.map(|child| self.element(child, file, skipped, depth + 1)).collect::<Known<_>>()?;
         let texts = node.children().filter(|child| child.is_text() && children.is_empty());
         Ok(Element {
             space: space(node.tag_name().namespace()),
@@ -124,6 +125,7 @@ fn runaway_entity(text: &str) -> Option<usize> {
         longest = longest.max(Some((value.len(), at)));
     }
     let (length, at) = longest?;
-    let most = length.saturating_mul(text.matches('&').count()).saturating_mul(if is_nested { NESTED_REFERENCES } else { 1 });
+    let most =
+        length.saturating_mul(text.matches('&').count()).saturating_mul(if is_nested { NESTED_REFERENCES } else { 1 });
     (most > MAX_FILE_BYTES).then_some(at)
 }

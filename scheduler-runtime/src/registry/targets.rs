@@ -118,12 +118,15 @@ impl Targets {
         let found = methods().find(|(_, target)| target.name == *method);
         // A file that came from Spring says `sendDaily` for `send_daily`.
         let meant = || super::lenient::relaxed(method, &methods().map(|(own, _)| own).collect::<Vec<_>>());
-        found.or_else(|| meant().and_then(|meant| methods().find(|(own, _)| *own == meant))).map(|(_, target)| target).ok_or_else(|| {
-            let mark = format!("mark a `&self` method `#[job]`, inside a `#[component]` block; {UNLINKED}");
-            Error::invalid(format_args!("the bean `{object}`, of type `{kind}`, has no job method `{method}`"))
-                .with_field("targetMethod")
-                .with_help(suggest(method, methods().map(|(own, _)| own)).unwrap_or(mark))
-        })
+        found
+            .or_else(|| meant().and_then(|meant| methods().find(|(own, _)| *own == meant)))
+            .map(|(_, target)| target)
+            .ok_or_else(|| {
+                let mark = format!("mark a `&self` method `#[job]`, inside a `#[component]` block; {UNLINKED}");
+                Error::invalid(format_args!("the bean `{object}`, of type `{kind}`, has no job method `{method}`"))
+                    .with_field("targetMethod")
+                    .with_help(suggest(method, methods().map(|(own, _)| own)).unwrap_or(mark))
+            })
     }
 }
 

@@ -98,7 +98,8 @@ mod enabled {
 
     fn report(findings: &[Finding]) {
         for group in findings.chunk_by(|first, second| first.verdict == second.verdict) {
-            let lines: String = group.iter().map(|finding| format!("  {}\n", neutralise(&finding.to_string(), &[]))).collect();
+            let lines: String =
+                group.iter().map(|finding| format!("  {}\n", neutralise(&finding.to_string(), &[]))).collect();
             tell(&format!("{} ({}):\n{lines}", group[0].verdict, group.len()));
         }
     }

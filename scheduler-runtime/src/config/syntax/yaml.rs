@@ -199,7 +199,9 @@ impl<'a> Builder<'a> {
 
     /// Replaces `<<: *defaults` with those of the defaults that the map does not set itself.
     fn apply_merge_keys(&mut self, entries: &mut Vec<Entry>) {
-        let merges: Vec<_> = entries.extract_if(.., |entry| entry.key == "<<").collect();
+        // In quotes, which make it longer, it is a key like any other.
+        let is_merge = |entry: &mut Entry| entry.key == "<<" && entry.span.range().len() == entry.key.len();
+        let merges: Vec<_> = entries.extract_if(.., is_merge).collect();
         if merges.is_empty() {
             return;
         }

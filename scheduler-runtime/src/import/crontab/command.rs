@@ -14,7 +14,8 @@ impl Importer<'_> {
     /// What a shell must run to do as cron does with `text`.
     pub(super) fn script(&mut self, text: &str, name: &str, span: Span) -> String {
         if holds_password(text) {
-            let message = format!("the command of `{name}` seems to hold a password: move it to `env`, as a placeholder");
+            let message =
+                format!("the command of `{name}` seems to hold a password: move it to `env`, as a placeholder");
             self.findings.person(span, message);
         }
         if text.contains(r"\\") {
@@ -29,7 +30,8 @@ impl Importer<'_> {
         if !input.ends_with('\n') {
             input.push('\n');
         }
-        let message = format!(r"as in cron, what follows the `%` in `{name}` is its input: check that `\%` was not meant");
+        let message =
+            format!(r"as in cron, what follows the `%` in `{name}` is its input: check that `\%` was not meant");
         self.findings.person(span, message);
         // The line break ends a comment that the command may have.
         format!("printf %s '{}' | ( {command}\n)", input.replace('\'', r"'\''"))
@@ -59,7 +61,10 @@ fn holds_password(text: &str) -> bool {
     password_in(text).is_some_and(|range| is_literal(&text[range]))
         || text.split_whitespace().any(|word| match word.split_once('=') {
             Some((name, value)) => is_secret(name, value) && is_literal(value),
-            None => text.contains("mysql") && word.strip_prefix("-p").is_some_and(|rest| !rest.is_empty() && is_literal(rest)),
+            None => {
+                text.contains("mysql")
+                    && word.strip_prefix("-p").is_some_and(|rest| !rest.is_empty() && is_literal(rest))
+            }
         })
 }
 

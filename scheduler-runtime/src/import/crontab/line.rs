@@ -22,9 +22,13 @@ impl<'t> Line<'t> {
             None => Self::Blank,
             Some('#') => Self::Comment(text.trim_start_matches('#').trim()),
             // In cronie, a leading `-` keeps the entry out of the log.
-            Some('*' | '@' | '-' | '0'..='9') => Entry::read(text.trim_start_matches('-')).map_or(Self::Junk, Self::Entry),
+            Some('*' | '@' | '-' | '0'..='9') => {
+                Entry::read(text.trim_start_matches('-')).map_or(Self::Junk, Self::Entry)
+            }
             Some(_) => match text.split_once('=').map(|(name, value)| (unquote(name), unquote(value))) {
-                Some((name, value)) if !name.is_empty() && !name.contains(char::is_whitespace) => Self::Variable(name, value),
+                Some((name, value)) if !name.is_empty() && !name.contains(char::is_whitespace) => {
+                    Self::Variable(name, value)
+                }
                 _ => Self::Junk,
             },
         }

@@ -33,7 +33,8 @@ struct Surroundings {
 
 impl Importer<'_> {
     pub(super) fn crontab(&mut self, file: &File) {
-        let lines: Vec<_> = file.lines().map(|(start, text)| (Line::read(text), file.span(start..start + text.len()))).collect();
+        let lines: Vec<_> =
+            file.lines().map(|(start, text)| (Line::read(text), file.span(start..start + text.len()))).collect();
         let Ok(kind) = self.crontab_kind(file, &lines) else { return };
         let mut surroundings = Surroundings::default();
         let (mut comment, mut first_entry) = (None, None);
@@ -80,7 +81,9 @@ impl Importer<'_> {
                     Ok(zone) => surroundings.zone = zone,
                     Err(error) => self.findings.error(span, error.message(), error.help().unwrap_or_default()),
                 }
-                return self.findings.mapped(span, "CRON_TZ is the `zone` of the entries below (Debian's cron ignores it)");
+                return self
+                    .findings
+                    .mapped(span, "CRON_TZ is the `zone` of the entries below (Debian's cron ignores it)");
             }
             "RANDOM_DELAY" => {
                 let Ok(minutes) = value.parse::<u32>() else {
@@ -90,12 +93,15 @@ impl Importer<'_> {
                 return self.findings.mapped(span, "RANDOM_DELAY is the `jitter` of the entries below");
             }
             "MAILTO" if given.is_some() => {
-                self.findings.person(span, format!("no mail goes to {value}: declare a listener for `jobFailed` instead"));
+                self.findings
+                    .person(span, format!("no mail goes to {value}: declare a listener for `jobFailed` instead"));
             }
             "MAILTO" | "MAILFROM" | "CONTENT_TYPE" | "CONTENT_TRANSFER_ENCODING" => {
                 self.findings.no_meaning(span, format!("{name} is only passed on to commands: no mail is sent"));
             }
-            "TZ" => self.findings.mapped(span, "TZ is passed on to commands and, as in cron, does not move their times"),
+            "TZ" => {
+                self.findings.mapped(span, "TZ is passed on to commands and, as in cron, does not move their times")
+            }
             "SHELL" => surroundings.shell = given.filter(|shell| *shell != "/bin/sh").map(Into::into),
             "HOME" => surroundings.home = given.map(Into::into),
             _ => self.findings.mapped(span, format!("{name} is in the `env` of the entries below")),
@@ -137,7 +143,8 @@ impl Importer<'_> {
             (Some(home), _) => Some(home.into()),
             (None, None) => Some(HOME.into()),
             (None, Some(user)) => user_column::home_of(user).or_else(|| {
-                let message = format!("this machine has no user `{user}`: set `workingDirectory` of `{name}` to its home");
+                let message =
+                    format!("this machine has no user `{user}`: set `workingDirectory` of `{name}` to its home");
                 self.findings.person(span, message);
                 None
             }),
@@ -150,7 +157,8 @@ impl Importer<'_> {
             trigger.options.misfire_instruction = MisfireInstruction::DoNothing;
             (trigger.zone, trigger.options.jitter) = (surroundings.zone, surroundings.jitter);
         } else {
-            self.findings.differs(span, format!("`{}` runs at each start of the scheduler, not of the machine", trigger.key));
+            self.findings
+                .differs(span, format!("`{}` runs at each start of the scheduler, not of the machine", trigger.key));
         }
         let entry = DraftTrigger { trigger, origin: Origin::Crontab, span, cron_property: None };
         self.add_trigger(entry, Owner::Nobody, Keep::Later);

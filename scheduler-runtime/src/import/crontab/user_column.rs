@@ -41,7 +41,11 @@ impl Importer<'_> {
             },
         };
         let message = format!("`{}` may be a user or a program", first_word(rest).0);
-        self.findings.broken(span, message, "pass `--crontab system` if each entry names a user, or else `--crontab user`")
+        self.findings.broken(
+            span,
+            message,
+            "pass `--crontab system` if each entry names a user, or else `--crontab user`",
+        )
     }
 }
 

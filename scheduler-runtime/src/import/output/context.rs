@@ -36,7 +36,11 @@ pub fn yaml(draft: &Draft, findings: &[Finding]) -> String {
     let triggers = draft.triggers.entries.iter().filter(|(_, entry)| !fits_on_job(entry));
 
     section(&mut out, "properties", draft.properties.iter().map(|(name, value)| (name.as_str(), json!(value))));
-    section(&mut out, "scheduler", settings.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone())));
+    section(
+        &mut out,
+        "scheduler",
+        settings.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone())),
+    );
     section(&mut out, "beans", beans);
     section(&mut out, "calendars", calendars);
     section(&mut out, "jobDetails", jobs);

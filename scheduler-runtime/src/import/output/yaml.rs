@@ -22,7 +22,9 @@ pub fn write_entry(out: &mut String, depth: usize, key: &str, value: &Json) {
         Json::Object(map) if !map.is_empty() && !map.contains_key("ref") => {
             out.push('\n');
             let mut entries: Vec<_> = map.iter().collect();
-            entries.sort_by_cached_key(|(key, _)| (LEADING.split(' ').position(|first| first == *key).unwrap_or(usize::MAX), *key));
+            entries.sort_by_cached_key(|(key, _)| {
+                (LEADING.split(' ').position(|first| first == *key).unwrap_or(usize::MAX), *key)
+            });
             entries.into_iter().for_each(|(key, value)| write_entry(out, depth + 1, key, value));
         }
         _ => {

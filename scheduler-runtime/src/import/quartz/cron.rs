@@ -11,10 +11,13 @@ const FIELD_LENGTHS: [u32; 3] = [60, 60, 24];
 impl Importer<'_> {
     pub(in crate::import) fn quartz_cron(&mut self, written: &str, span: Span) -> Known<Cron> {
         let fields: Vec<_> = written.split_whitespace().collect();
-        let plain = |(index, field): (usize, &&str)| field.split(',').map(|item| as_read(item, index)).collect::<Vec<_>>().join(",");
+        let plain = |(index, field): (usize, &&str)| {
+            field.split(',').map(|item| as_read(item, index)).collect::<Vec<_>>().join(",")
+        };
         let text = fields.iter().enumerate().map(plain).collect::<Vec<_>>().join(" ");
         if text != fields.join(" ") {
-            self.findings.person(span, format!("Quartz reads `{written}` as `{text}`, which is kept: check that it was meant"));
+            self.findings
+                .person(span, format!("Quartz reads `{written}` as `{text}`, which is kept: check that it was meant"));
         }
         match Cron::parse_in(&text, Some(Dialect::Quartz)) {
             // With a `?`, it means the same without a dialect.

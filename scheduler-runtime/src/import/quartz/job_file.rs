@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::zone::windows_zone;
 use super::{drafted, job};
 use crate::config::syntax::Span;
 use crate::import::Importer;
@@ -11,7 +10,7 @@ use crate::import::files::File;
 use crate::import::findings::Known;
 use crate::import::properties::Resolved;
 use crate::import::xml::Element;
-use crate::model::{JobData, Key, Target, Zone};
+use crate::model::{JobData, Key, Target};
 
 pub const JOB_FILE_ROOTS: [&str; 2] = ["job-scheduling-data", "quartz"];
 
@@ -45,7 +44,7 @@ impl<'x> Fields<'x> {
 struct Reading {
     owner: Owner,
     keep: Keep,
-    is_java: bool,
+    is_dotnet: bool,
 }
 
 impl Importer<'_> {
@@ -64,7 +63,11 @@ impl Importer<'_> {
         }
         let directive = root.child("processing-directives").and_then(|all| all.child("overwrite-existing-data"));
         let keep = if directive.is_some_and(|it| it.text.trim() == "false") { Keep::Earlier } else { Keep::Later };
-        let reading = Reading { owner, keep, is_java: file.text.contains("job-class>") };
+        let reading = Reading {
+            owner,
+            keep,
+            is_dotnet: ["job-type>", "//quartznet."].iter().any(|sign| file.text.contains(sign)),
+        };
         let mut triggers = Vec::new();
         self.definitions(root, reading, &mut triggers);
         for (trigger, job) in triggers {
@@ -73,7 +76,12 @@ impl Importer<'_> {
     }
 
     /// Adds the jobs, and lists the triggers, each with the job that it is written in.
-    fn definitions<'x>(&mut self, parent: &'x Element, reading: Reading, triggers: &mut Vec<(&'x Element, Option<Key>)>) {
+    fn definitions<'x>(
+        &mut self,
+        parent: &'x Element,
+        reading: Reading,
+        triggers: &mut Vec<(&'x Element, Option<Key>)>,
+    ) {
         let mut around = None;
         for element in &parent.children {
             match element.name.as_str() {
@@ -85,7 +93,8 @@ impl Importer<'_> {
                 "pre-processing-commands" => element.children.iter().for_each(|command| {
                     let parts = command.children.iter().rev().chain([command]).map(|part| part.text.trim());
                     let what = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
-                    let message = format!("`<{}>` of `{what}` is not carried over: an import deletes nothing", command.name);
+                    let message =
+                        format!("`<{}>` of `{what}` is not carried over: an import deletes nothing", command.name);
                     self.findings.no_meaning(command.span, message);
                 }),
                 "processing-directives" => element.children.iter().for_each(|directive| {
@@ -121,7 +130,9 @@ impl Importer<'_> {
         let key = self.file_key(&mut fields, "name", "group")?;
         let job = match around.filter(|_| element.child("job-name").is_none()) {
             Some(job) => job,
-            None => self.file_key(&mut fields, "job-name", "job-group").map(|job| self.draft.jobs.key_of(reading.owner, &job))?,
+            None => self
+                .file_key(&mut fields, "job-name", "job-group")
+                .map(|job| self.draft.jobs.key_of(reading.owner, &job))?,
         };
         let mut entry = drafted(key, job, element.span);
         let options = &mut entry.trigger.options;
@@ -144,10 +155,10 @@ impl Importer<'_> {
         trigger.start_time = self.field(fields, "start-time", TIME)?.filter(|_| delay.is_none());
         trigger.options.initial_delay = delay.filter(|&seconds| seconds > 0).map(Duration::from_secs);
         trigger.options.end_time = self.field(fields, "end-time", TIME)?;
-        trigger.zone = fields.take("time-zone").map(|(name, span)| {
-            let for_dotnet = || windows_zone(name).or_else(|| Zone::get(name).ok().filter(|_| name.contains('/')));
-            for_dotnet().filter(|_| !reading.is_java).unwrap_or_else(|| self.java_zone(name, span))
-        });
+        if let Some((name, span)) = fields.take("time-zone") {
+            trigger.zone =
+                Some(if reading.is_dotnet { self.dotnet_zone(name, span)? } else { self.java_zone(name, span) });
+        }
         match fields.of.name.as_str() {
             "cron" => {
                 let (text, span) = self.required(fields, "cron-expression")?;
@@ -167,9 +178,13 @@ impl Importer<'_> {
                 let interval = self.parsed(interval, "a whole number", span)?;
                 self.set_calendar_interval(entry, interval, fields.text("repeat-interval-unit").unwrap_or("day"))?;
             }
-            other => return self.findings.unknown(entry.span, format!("`<{other}>` is not a kind of trigger that is read")),
+            other => {
+                return self.findings.unknown(entry.span, format!("`<{other}>` is not a kind of trigger that is read"));
+            }
         }
-        fields.take("misfire-instruction").map_or(Ok(()), |(name, span)| self.set_misfire(&mut entry.trigger, name, span))
+        fields
+            .take("misfire-instruction")
+            .map_or(Ok(()), |(name, span)| self.set_misfire(&mut entry.trigger, name, span))
     }
 
     fn fields<'x>(&mut self, element: &'x Element) -> Known<Fields<'x>> {
@@ -200,7 +215,9 @@ impl Importer<'_> {
 
     fn required<'x>(&mut self, fields: &mut Fields<'x>, name: &str) -> Known<(&'x str, Span)> {
         let of = fields.of;
-        fields.take(name).map_or_else(|| self.findings.broken(of.span, format!("`<{}>` has no `<{name}>`", of.name), "add it"), Ok)
+        fields
+            .take(name)
+            .map_or_else(|| self.findings.broken(of.span, format!("`<{}>` has no `<{name}>`", of.name), "add it"), Ok)
     }
 
     fn unread_fields(&mut self, fields: &Fields<'_>) {
@@ -211,7 +228,10 @@ impl Importer<'_> {
         let name = element.name.as_str();
         match name {
             "durability" | "durable" | "volatility" | "volatile" => {
-                self.findings.no_meaning(element.span, format!("`<{name}>`: what a file declares stays as long as it is declared"));
+                self.findings.no_meaning(
+                    element.span,
+                    format!("`<{name}>`: what a file declares stays as long as it is declared"),
+                );
             }
             _ => self.findings.person(element.span, format!("`<{name}>` is not carried over")),
         }

@@ -21,7 +21,8 @@ use crate::import::secrets::password_in;
 const UNKNOWN_STORE: &str = "${JOB_STORE_URL:postgres://set-job-store-url.invalid/jobs}";
 const PREFIX: &str = "org.quartz.";
 const NUMBERS: [&str; 3] = ["threadPool.threadCount", "jobStore.misfireThreshold", "jobStore.clusterCheckinInterval"];
-const STORE: [&str; 4] = ["jobStore.class", "jobStore.dataSource", "jobStore.isClustered", "jobStore.driverDelegateClass"];
+const STORE: [&str; 4] =
+    ["jobStore.class", "jobStore.dataSource", "jobStore.isClustered", "jobStore.driverDelegateClass"];
 const DEFAULT_THREADS: u64 = 10;
 /// The key reader takes a few thousand.
 const MAX_KEYS: usize = 1000;
@@ -84,7 +85,10 @@ impl Importer<'_> {
     pub(in crate::import) fn apply_setups(&mut self, setups: Vec<Setup>) {
         let Some(first) = setups.first().map(|setup| setup.span) else { return };
         if let Some(second) = setups.get(1) {
-            let message = format!("{} schedulers become one, which has the first one's name and the threads of all", setups.len());
+            let message = format!(
+                "{} schedulers become one, which has the first one's name and the threads of all",
+                setups.len()
+            );
             self.findings.person(second.span, message);
         }
         let mut threads = Some(0);
@@ -98,8 +102,12 @@ impl Importer<'_> {
             self.set("threadPool.threadCount", threads, first);
             self.findings.mapped(first, format!("at most {threads} jobs run at once, as in Quartz's pool"));
         }
-        if !self.draft.is_durable() {
-            // RAMJobStore's own default.
+        self.draft.has_quartz_settings = true;
+    }
+
+    /// RAMJobStore's threshold is not the 60 seconds of Quartz's other stores.
+    pub(in crate::import) fn default_misfire_threshold(&mut self) {
+        if self.draft.has_quartz_settings && !self.draft.is_durable() {
             self.draft.settings.entry("jobStore.misfireThreshold".into()).or_insert("5s".into());
         }
     }
@@ -107,7 +115,11 @@ impl Importer<'_> {
     /// Gives the scheduler's number of threads, if it is set.
     fn apply_setup(&mut self, mut setup: Setup, number: usize) -> Option<u64> {
         if setup.keys.len() > MAX_KEYS {
-            self.findings.error(setup.span, format!("a scheduler has more than {MAX_KEYS} settings"), "remove those not in use");
+            self.findings.error(
+                setup.span,
+                format!("a scheduler has more than {MAX_KEYS} settings"),
+                "remove those not in use",
+            );
             return None;
         }
         if let Some(name) = setup.name.take() {
@@ -120,7 +132,9 @@ impl Importer<'_> {
         }
         self.job_file_plugins(&mut setup, Owner::Scheduler(number));
         let store = setup.keys.get("jobStore.dataSource").map(|name| format!("dataSource.{}.", name.value.trim()));
-        let is_store = |name: &str| STORE.iter().any(|key| binds(key, name)) || store.as_ref().is_some_and(|it| name.starts_with(it));
+        let is_store = |name: &str| {
+            STORE.iter().any(|key| binds(key, name)) || store.as_ref().is_some_and(|it| name.starts_with(it))
+        };
         let mut settings = Vec::new();
         for (name, setting) in setup.keys {
             // The keys of other data sources have no meaning, whatever their values.
@@ -133,11 +147,12 @@ impl Importer<'_> {
         let (section, refused) = self.read_keys(settings);
         lacks_store |= refused.iter().any(|name| is_store(name));
         if lacks_store && section["jobStore"].get("url").is_none() {
-            self.findings.person(setup.span, "the jobs were in a database that could not be carried over: set JOB_STORE_URL");
+            self.findings
+                .person(setup.span, "the jobs were in a database that could not be carried over: set JOB_STORE_URL");
             self.set("jobStore.url", UNKNOWN_STORE, setup.span);
         }
         self.set_section(&section, number, setup.span);
-        section["maxConcurrentJobs"].as_str()?.parse().ok()
+        text_of(&section["maxConcurrentJobs"]).parse().ok()
     }
 
     fn use_data_source(setup: &mut Setup, DataSource { url, user, password }: DataSource) {
@@ -152,7 +167,9 @@ impl Importer<'_> {
 
     /// Reads the files of each plugin that loads jobs, and takes its keys away.
     fn job_file_plugins(&mut self, setup: &mut Setup, owner: Owner) {
-        let loads_jobs = |class: &str| ["XMLSchedulingDataProcessorPlugin", "JobInitializationPlugin"].iter().any(|it| class.ends_with(it));
+        let loads_jobs = |class: &str| {
+            ["XMLSchedulingDataProcessorPlugin", "JobInitializationPlugin"].iter().any(|it| class.ends_with(it))
+        };
         let plugins: Vec<_> = (setup.keys.iter())
             .filter(|(name, class)| name.starts_with("plugin.") && loads_jobs(class.value.trim()))
             .filter_map(|(name, class)| Some((name.strip_suffix("class")?.to_owned(), class.span)))
@@ -164,7 +181,10 @@ impl Importer<'_> {
                     (files, span) = (self.resolve_plain(&setting.value, setting.span), setting.span);
                     self.findings.mapped(span, format!("the jobs of `{}` are declared here", setting.key));
                 } else {
-                    let message = format!("`{}` has no meaning here: the file is loaded and watched without a plugin", setting.key);
+                    let message = format!(
+                        "`{}` has no meaning here: the file is loaded and watched without a plugin",
+                        setting.key
+                    );
                     self.findings.no_meaning(setting.span, message);
                 }
             }
@@ -234,13 +254,17 @@ impl Importer<'_> {
             failed.dedup_by_key(|(index, _)| *index);
             failed.retain(|(index, _)| *index < settings.len());
             if failed.is_empty() {
-                errors.iter().for_each(|error| self.findings.error(Span::NOWHERE, &error.message, "mend Quartz's settings"));
+                errors
+                    .iter()
+                    .for_each(|error| self.findings.error(Span::NOWHERE, &error.message, "mend Quartz's settings"));
                 return (Json::Null, refused);
             }
             for (index, error) in failed.into_iter().rev() {
                 let (name, setting) = settings.remove(index);
                 // After the first, errors about the store only follow from taking keys away.
-                if !(STORE.contains(&name.as_str()) && refused.iter().any(|earlier: &String| earlier.contains("ataSource"))) {
+                if !(STORE.contains(&name.as_str())
+                    && refused.iter().any(|earlier: &String| earlier.contains("ataSource")))
+                {
                     let help = error.help.as_deref().unwrap_or_default();
                     self.findings.person(setting.span, format!("{}, so it is left out ({help})", error.message));
                 }
@@ -252,12 +276,16 @@ impl Importer<'_> {
     fn set_section(&mut self, section: &Json, number: usize, span: Span) {
         let entries = |map: &Json| map.as_object().cloned().unwrap_or_default();
         let flat = entries(section).into_iter().flat_map(|(key, value)| match value {
-            Json::Object(_) => entries(&value).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect(),
+            Json::Object(_) => {
+                entries(&value).into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)).collect()
+            }
             _ => vec![(key, value)],
         });
         for (path, value) in flat {
-            match (path.as_str(), value.as_str().unwrap_or_default()) {
-                ("maxConcurrentJobs" | "threadPool.threadCount", _) | ("jobStore.url", "memory") | ("instanceId", "AUTO") => {}
+            match (path.as_str(), text_of(&value).as_str()) {
+                ("maxConcurrentJobs" | "threadPool.threadCount", _)
+                | ("jobStore.url", "memory")
+                | ("instanceId", "AUTO") => {}
                 ("instanceName" | "instanceId", _) if number > 0 => {}
                 ("jobStore.misfireThreshold" | "jobStore.clusterCheckinInterval", millis) => {
                     self.set(&path, duration::format(Duration::from_millis(millis.parse().unwrap_or_default())), span);
@@ -267,6 +295,10 @@ impl Importer<'_> {
             }
         }
     }
+}
+
+fn text_of(value: &Json) -> String {
+    value.as_str().map_or_else(|| value.to_string(), Into::into)
 }
 
 /// Text that the `.properties` format reads back as it is.

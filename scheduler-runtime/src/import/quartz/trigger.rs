@@ -29,12 +29,19 @@ fn hold(trigger: &mut Trigger) {
 
 impl Importer<'_> {
     /// Adds a trigger. One whose `timing` could not be read whole is held, rather than fired at the wrong times.
-    pub(in crate::import) fn add_timed(&mut self, mut entry: DraftTrigger, timing: Known<()>, owner: Owner, keep: Keep) {
+    pub(in crate::import) fn add_timed(
+        &mut self,
+        mut entry: DraftTrigger,
+        timing: Known<()>,
+        owner: Owner,
+        keep: Keep,
+    ) {
         let trigger = &mut entry.trigger;
         if timing.is_err() {
             hold(trigger);
             entry.cron_property = None;
-            let message = format!("the trigger `{}` has `cron: \"-\"`, and never fires until it gets its schedule", trigger.key);
+            let message =
+                format!("the trigger `{}` has `cron: \"-\"`, and never fires until it gets its schedule", trigger.key);
             self.findings.person(entry.span, message);
         }
         // To Java a time without an offset is in the JVM's zone, whatever the trigger's.
@@ -53,7 +60,8 @@ impl Importer<'_> {
 
     pub(in crate::import) fn chosen<T: Choice>(&mut self, word: &str, what: &str, span: Span) -> Known<T> {
         let help = || format!("expected {}", crate::config::keys::one_of(T::words()));
-        T::from_word(word.trim()).map_or_else(|| self.findings.broken(span, format!("`{word}` is not {what}"), help()), Ok)
+        T::from_word(word.trim())
+            .map_or_else(|| self.findings.broken(span, format!("`{word}` is not {what}"), help()), Ok)
     }
 
     /// A simple trigger's schedule. `repeats` is -1 for no limit.
@@ -64,11 +72,16 @@ impl Importer<'_> {
             let message = format!("`{}` repeats {repeats} times, at an interval of {millis} ms", trigger.key);
             return self.findings.broken(span, message, "give it an interval, and a repeat count of -1 or more");
         }
-        let is_past = trigger.start_time.is_some_and(|start| start.resolve(self.home_zone) < Moment::from(jiff::Timestamp::now()));
+        let is_past = trigger
+            .start_time
+            .is_some_and(|start| start.resolve(self.home_zone) < Moment::from(jiff::Timestamp::now()));
         if repeats == 0 {
             trigger.schedule = Schedule::At(trigger.start_time.take().map_or(At::Startup, At::Time));
             if is_past {
-                self.findings.person(span, format!("the time of `{}` has passed, so it may fire at the first start", trigger.key));
+                self.findings.person(
+                    span,
+                    format!("the time of `{}` has passed, so it may fire at the first start", trigger.key),
+                );
             }
             return Ok(());
         }
@@ -83,7 +96,12 @@ impl Importer<'_> {
         Ok(())
     }
 
-    pub(in crate::import) fn set_calendar_interval(&mut self, entry: &mut DraftTrigger, interval: u32, unit: &str) -> Known<()> {
+    pub(in crate::import) fn set_calendar_interval(
+        &mut self,
+        entry: &mut DraftTrigger,
+        interval: u32,
+        unit: &str,
+    ) -> Known<()> {
         let unit: Unit = self.chosen(unit, "a unit of a calendar interval", entry.span)?;
         entry.trigger.schedule = Schedule::calendar_interval(interval, unit);
         Ok(())
@@ -109,7 +127,8 @@ impl Importer<'_> {
         if trigger.schedule != Schedule::At(At::Startup) {
             trigger.options.misfire_instruction = instruction;
         } else if instruction != Is::SmartPolicy {
-            self.findings.no_meaning(span, format!("`{}` fires once at each start, which is never a misfire", trigger.key));
+            self.findings
+                .no_meaning(span, format!("`{}` fires once at each start, which is never a misfire", trigger.key));
         }
         Ok(())
     }

@@ -36,7 +36,8 @@ impl Importer<'_> {
             return Ok(());
         }
         if name.starts_with("jdbc.") {
-            let message = format!("`{}` is not carried over: the store makes its own tables, and never drops any", setting.key);
+            let message =
+                format!("`{}` is not carried over: the store makes its own tables, and never drops any", setting.key);
             self.findings.no_meaning(span, message);
             return Ok(());
         }
@@ -54,7 +55,9 @@ impl Importer<'_> {
             return Ok(());
         } else if is("jobStoreType") && binds("jdbc", &value) {
             let mut of_source = |name: &str| {
-                ["", "hikari.", "druid."].iter().find_map(|pool| self.properties.relaxed(&format!("spring.datasource.{pool}{name}")))
+                ["", "hikari.", "druid."]
+                    .iter()
+                    .find_map(|pool| self.properties.relaxed(&format!("spring.datasource.{pool}{name}")))
             };
             let url = of_source("url").or_else(|| of_source("jdbcUrl"));
             setup.data_source = Some(DataSource { url, user: of_source("username"), password: of_source("password") });

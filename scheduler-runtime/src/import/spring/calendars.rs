@@ -17,7 +17,9 @@ impl Context<'_, '_> {
         } else if *importer.draft.calendars.entry(name.into()).or_insert_with(|| calendar.clone()) == calendar {
             importer.findings.mapped(value.span, format!("calendar `{name}`"));
         } else {
-            importer.findings.person(value.span, format!("there is another calendar `{name}`, which all triggers now use"));
+            importer
+                .findings
+                .person(value.span, format!("there is another calendar `{name}`, which all triggers now use"));
         }
     }
 
@@ -37,10 +39,14 @@ impl Context<'_, '_> {
             _ if !bean.is_standard() => None,
             ("WeeklyCalendar", []) => Some(match self.days_excluded(&mut unread)? {
                 // Java's days count from Sunday's 1.
-                Some(days) => Exclusion::Weekly(Day::ALL.into_iter().filter(|day| days.contains(&((*day as u8 + 1) % 7 + 1))).collect()),
+                Some(days) => Exclusion::Weekly(
+                    Day::ALL.into_iter().filter(|day| days.contains(&((*day as u8 + 1) % 7 + 1))).collect(),
+                ),
                 None => Exclusion::Weekly([Day::Sat, Day::Sun].into()),
             }),
-            ("MonthlyCalendar", []) => self.days_excluded(&mut unread)?.map(|days| Exclusion::Monthly(days.iter().map(|day| day + 1).collect())),
+            ("MonthlyCalendar", []) => self
+                .days_excluded(&mut unread)?
+                .map(|days| Exclusion::Monthly(days.iter().map(|day| day + 1).collect())),
             ("CronCalendar", [expression]) => Some(Exclusion::Cron(self.importer.quartz_cron(expression, bean.span)?)),
             ("DailyCalendar", [from, to]) => {
                 let invert = self.flag(&mut unread, "invertTimeRange")?.unwrap_or(false);
@@ -48,11 +54,15 @@ impl Context<'_, '_> {
             }
             _ => None,
         };
-        let Some(excludes) = excludes else { return self.unexpected(&Value::new(Kind::Bean(bean), value.span), "a calendar") };
+        let Some(excludes) = excludes else {
+            return self.unexpected(&Value::new(Kind::Bean(bean), value.span), "a calendar");
+        };
         let calendar = Calendar {
             excludes,
             zone: zone.map(|zone| self.zone(&zone)).transpose()?,
-            base: base.map(|base| self.nested(base.span, |context| context.calendar(&base)).map(Box::new)).transpose()?,
+            base: base
+                .map(|base| self.nested(base.span, |context| context.calendar(&base)).map(Box::new))
+                .transpose()?,
             description: self.optional_text(&mut unread, "description"),
         };
         self.close(unread, &[]);
@@ -63,7 +73,10 @@ impl Context<'_, '_> {
     fn days_excluded(&mut self, bean: &mut Unread) -> Known<Option<Vec<u8>>> {
         let Some(array) = bean.take("daysExcluded") else { return Ok(None) };
         let texts: Vec<_> = self.list(&array)?.iter().map(|item| self.text(item)).collect::<Known<_>>()?;
-        let flags = texts.iter().flat_map(|text| text.split(',')).map(|flag| self.importer.chosen(flag, "true or false", array.span));
+        let flags = texts
+            .iter()
+            .flat_map(|text| text.split(','))
+            .map(|flag| self.importer.chosen(flag, "true or false", array.span));
         let flags: Vec<bool> = flags.collect::<Known<_>>()?;
         Ok(Some((0..31).zip(flags).filter_map(|(position, is_excluded)| is_excluded.then_some(position)).collect()))
     }

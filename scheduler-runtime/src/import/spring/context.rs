@@ -25,14 +25,20 @@ impl Context<'_, '_> {
                 (_, "description") => {}
                 (_, "beans") => self.load_beans(element),
                 (_, "import") => self.import(element),
-                (_, "alias") => self.aliases.extend(element.get("alias").zip(element.get("name")).map(|(alias, name)| (alias.into(), name.into()))),
-                (_, "scheduled-tasks") => self.scheduled.extend(element.children.iter().map(|task| Arc::new(Bean::read(task)))),
+                (_, "alias") => self.aliases.extend(
+                    element.get("alias").zip(element.get("name")).map(|(alias, name)| (alias.into(), name.into())),
+                ),
+                (_, "scheduled-tasks") => {
+                    self.scheduled.extend(element.children.iter().map(|task| Arc::new(Bean::read(task))))
+                }
                 ("task", "annotation-driven") => {
                     let message = "methods with @Scheduled are in Java's sources: give each a `#[scheduled]` with `cron_dialect = \"spring\"`";
                     self.importer.findings.person(element.span, message);
                 }
                 ("task", "scheduler") => {
-                    self.importer.findings.no_meaning(element.span, "`task:scheduler`: tasks share the scheduler's threads");
+                    self.importer
+                        .findings
+                        .no_meaning(element.span, "`task:scheduler`: tasks share the scheduler's threads");
                 }
                 _ => {
                     let mut bean = Bean::read(element);
@@ -45,7 +51,10 @@ impl Context<'_, '_> {
     }
 
     fn import(&mut self, element: &Element) {
-        let Ok(location) = self.importer.resolve_plain(element.get("resource").unwrap_or_default(), element.span) else { return };
+        let Ok(location) = self.importer.resolve_plain(element.get("resource").unwrap_or_default(), element.span)
+        else {
+            return;
+        };
         for file in self.importer.open_resources(&location, None, element.span) {
             if self.importer.files.is_used(file.source) {
                 continue;
@@ -55,7 +64,10 @@ impl Context<'_, '_> {
                     self.importer.findings.mapped(element.span, format!("read {}", file.path.display()));
                     self.load(&file, &root);
                 }
-                Some(_) => self.importer.findings.person(element.span, format!("{} is not a Spring context", file.path.display())),
+                Some(_) => self
+                    .importer
+                    .findings
+                    .person(element.span, format!("{} is not a Spring context", file.path.display())),
                 None => {}
             }
         }
@@ -63,9 +75,14 @@ impl Context<'_, '_> {
 
     fn register(&mut self, bean: Bean) {
         let name = bean.name().map_or_else(|| format!(" {}", self.beans.len()), Into::into);
-        self.aliases.extend(bean.names.iter().skip(1).filter(|alias| **alias != name).map(|alias| (alias.clone(), name.clone())));
+        self.aliases.extend(
+            bean.names.iter().skip(1).filter(|alias| **alias != name).map(|alias| (alias.clone(), name.clone())),
+        );
         if let Some(earlier) = self.beans.insert(name, Arc::new(bean)) {
-            self.importer.findings.no_meaning(earlier.span, format!("a later bean `{}` replaces this one, as in Spring", earlier.label()));
+            self.importer.findings.no_meaning(
+                earlier.span,
+                format!("a later bean `{}` replaces this one, as in Spring", earlier.label()),
+            );
         }
     }
 
@@ -81,13 +98,18 @@ impl Context<'_, '_> {
         for _ in 0..MAX_DEPTH {
             let Some(name) = &whole.parent else { return Ok(whole) };
             let Some(parent) = self.declared(name) else {
-                let message = format!("`{}` is left out, since its parent `{name}` is not in these files", bean.label());
+                let message =
+                    format!("`{}` is left out, since its parent `{name}` is not in these files", bean.label());
                 return self.importer.findings.unknown(bean.span, message);
             };
             whole = Arc::new(Arc::unwrap_or_clone(whole).over(&parent));
             self.importer.findings.copy(whole.weight(), bean.span)?;
         }
-        self.importer.findings.broken(bean.span, format!("the parents of `{}` go round in a circle", bean.label()), "remove one `parent`")
+        self.importer.findings.broken(
+            bean.span,
+            format!("the parents of `{}` go round in a circle", bean.label()),
+            "remove one `parent`",
+        )
     }
 
     /// Does `work` one level deeper in imports or references.

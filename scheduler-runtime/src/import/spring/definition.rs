@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use crate::config::syntax::Span;
-use crate::import::names::simple_name;
+use crate::import::names::{capitalized, simple_name};
 use crate::import::xml::{Attribute, Element};
 
 #[derive(Clone)]
@@ -57,7 +57,13 @@ impl Bean {
         let aliases = element.get("name").filter(|_| is_plain).unwrap_or_default().split([',', ';', ' ', '\n', '\t']);
         let mut bean = Self {
             span: element.span,
-            names: element.get("id").into_iter().chain(aliases).filter(|name| !name.is_empty()).map(Into::into).collect(),
+            names: element
+                .get("id")
+                .into_iter()
+                .chain(aliases)
+                .filter(|name| !name.is_empty())
+                .map(Into::into)
+                .collect(),
             class: element.get("class").unwrap_or_default().into(),
             parent: element.get("parent").map(Into::into),
             factory_method: element.get("factory-method").map(Into::into),
@@ -66,7 +72,11 @@ impl Bean {
             arguments: Vec::new(),
             properties: IndexMap::new(),
         };
-        if is_plain { bean.read_members(element) } else { bean.read_attributes(element) }
+        if is_plain {
+            bean.read_members(element)
+        } else {
+            bean.read_attributes(element)
+        }
         bean
     }
 
@@ -76,13 +86,19 @@ impl Bean {
                 Some(name) => (name, Value::reference(attribute)),
                 None => (attribute.name.as_str(), Value::text(&attribute.value, attribute.span)),
             };
-            if attribute.space == "p" { drop(self.properties.insert(camel_case(name), value)) } else { self.arguments.push(value) }
+            if attribute.space == "p" {
+                drop(self.properties.insert(camel_case(name), value))
+            } else {
+                self.arguments.push(value)
+            }
         }
         let mut arguments = Vec::new();
         for child in &element.children {
             match (child.name.as_str(), child.get("name")) {
                 ("property", Some(name)) => drop(self.properties.insert(property_name(name), Value::within(child))),
-                ("constructor-arg", _) => arguments.push((child.get("index").and_then(|it| it.parse().ok()), Value::within(child))),
+                ("constructor-arg", _) => {
+                    arguments.push((child.get("index").and_then(|it| it.parse().ok()), Value::within(child)))
+                }
                 _ => {}
             }
         }
@@ -123,7 +139,10 @@ impl Bean {
         let is_quartz = self.class.starts_with("org.quartz.");
         if ends(&["SchedulerFactoryBean", "SchedulerAccessorBean"]) || has("triggers") && kind.contains("Scheduler") {
             Role::Scheduler
-        } else if ends(&["TriggerFactoryBean", "TriggerBean"]) || is_quartz && ends(&["Trigger", "TriggerImpl"]) || has("jobDetail") {
+        } else if ends(&["TriggerFactoryBean", "TriggerBean"])
+            || is_quartz && ends(&["Trigger", "TriggerImpl"])
+            || has("jobDetail") && has("cronExpression")
+        {
             Role::Trigger
         } else if ends(&["JobDetailFactoryBean", "JobDetailBean", "JobDetailImpl"]) || has("jobClass") {
             Role::Job
@@ -191,7 +210,8 @@ impl Value {
             return Self::text(&attribute.value, attribute.span);
         }
         let reference = holder.attribute("ref").or_else(|| holder.attribute("value-ref"));
-        let child = || holder.children.iter().find(|child| !matches!(child.name.as_str(), "description" | "meta" | "key"));
+        let child =
+            || holder.children.iter().find(|child| !matches!(child.name.as_str(), "description" | "meta" | "key"));
         reference.map(Self::reference).or_else(|| child().map(Self::read)).unwrap_or(Self::new(Kind::Null, holder.span))
     }
 
@@ -202,7 +222,9 @@ impl Value {
             "idref" => Kind::Text(named().into()),
             "ref" => Kind::Ref(named().into()),
             "null" => Kind::Null,
-            "list" | "set" | "array" | "map" | "props" => return Self::collection(element).unwrap_or(Self::new(Kind::Null, element.span)),
+            "list" | "set" | "array" | "map" | "props" => {
+                return Self::collection(element).unwrap_or(Self::new(Kind::Null, element.span));
+            }
             _ => Kind::Bean(Arc::new(Bean::read(element))),
         };
         Self::new(kind, element.span)
@@ -213,7 +235,10 @@ impl Value {
         let entry = |child: &Element| {
             let inner_key = || child.child("key")?.child("value").map(|key| key.text.trim());
             let key = child.get("key").or_else(inner_key).or(child.get("key-ref")).unwrap_or_default();
-            (key.into(), if child.name == "prop" { Self::text(child.text.trim(), child.span) } else { Self::within(child) })
+            (
+                key.into(),
+                if child.name == "prop" { Self::text(child.text.trim(), child.span) } else { Self::within(child) },
+            )
         };
         let kind = match element.name.as_str() {
             "list" | "set" | "array" => Kind::List(members.map(Self::read).collect()),
@@ -231,6 +256,5 @@ pub fn property_name(name: &str) -> String {
 }
 
 fn camel_case(name: &str) -> String {
-    let capitalized = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
     property_name(&name.split('-').map(capitalized).collect::<String>())
 }

@@ -17,10 +17,11 @@ impl Context<'_, '_> {
         while let Some((before, rest)) = text.split_once("#{")
             && let Some((expression, after)) = rest.split_once('}')
         {
-            let piece = match arithmetic(expression).map(|number| number.to_string()).or_else(|| literal(expression.trim())) {
-                Some(text) => Piece::Text(text),
-                None => self.property(expression.trim(), span)?,
-            };
+            let piece =
+                match arithmetic(expression).map(|number| number.to_string()).or_else(|| literal(expression.trim())) {
+                    Some(text) => Piece::Text(text),
+                    None => self.property(expression.trim(), span)?,
+                };
             pieces.extend([Piece::Text(before.into()), piece]);
             text = after;
         }
@@ -35,7 +36,9 @@ impl Context<'_, '_> {
     fn property(&mut self, expression: &str, span: Span) -> Known<Piece> {
         let (name, key) = expression.split_once(['[', '.']).unwrap_or_default();
         let key = key.trim_end_matches(']').trim().trim_matches(['\'', '"']);
-        let bean = self.declared(name.trim_start_matches('@')).filter(|bean| bean.kind().to_lowercase().contains("properties"));
+        let bean = self
+            .declared(name.trim_start_matches('@'))
+            .filter(|bean| bean.kind().to_lowercase().contains("properties"));
         if let Some(bean) = bean {
             if !self.property_sets.contains_key(&bean.span) {
                 let value = Value::new(Kind::Bean(Arc::clone(&bean)), span);
@@ -44,8 +47,11 @@ impl Context<'_, '_> {
                 self.property_sets.insert(bean.span, Arc::new(set));
             }
             // A named file wins here too.
-            let named = self.importer.properties.named.contains_key(key).then(|| self.importer.properties.get(key)).flatten();
-            if let Some(value) = named.map(|it| it.value).or_else(|| self.property_sets.get(&bean.span)?.get(key).cloned()) {
+            let named =
+                self.importer.properties.named.contains_key(key).then(|| self.importer.properties.get(key)).flatten();
+            if let Some(value) =
+                named.map(|it| it.value).or_else(|| self.property_sets.get(&bean.span)?.get(key).cloned())
+            {
                 self.importer.legible(&value, span)?;
                 self.importer.findings.copy(value.len(), span)?;
                 return Ok(if is_secret(key, &value) { Piece::Secret(key.into(), value) } else { Piece::Text(value) });
@@ -64,7 +70,8 @@ fn arithmetic(expression: &str) -> Option<i64> {
 
 /// Quoted text, one of Quartz's constants, or the name that a zone is made from.
 fn literal(expression: &str) -> Option<String> {
-    let quoted = |text: &str| Some(text.strip_prefix('\'')?.strip_suffix('\'')?.to_owned()).filter(|it| !it.contains('\''));
+    let quoted =
+        |text: &str| Some(text.strip_prefix('\'')?.strip_suffix('\'')?.to_owned()).filter(|it| !it.contains('\''));
     if let Some(argument) = expression.strip_prefix("T(java.util.TimeZone).getTimeZone(") {
         return quoted(argument.strip_suffix(')')?);
     }

@@ -32,13 +32,17 @@ impl Context<'_, '_> {
         let concurrent = self.flag(&mut bean, "concurrent");
         // If it cannot be told, runs that do not overlap are the safe side.
         job = job.concurrent(concurrent.as_ref().is_ok_and(|flag| flag.unwrap_or(true)));
-        job.options.at_most_once = !["requestsRecovery", "shouldRecover"].iter().any(|name| matches!(self.flag(&mut bean, name), Ok(Some(true))));
+        job.options.at_most_once = !["requestsRecovery", "shouldRecover"]
+            .iter()
+            .any(|name| matches!(self.flag(&mut bean, name), Ok(Some(true))));
         job.options.description = self.optional_text(&mut bean, "description");
         job.options.job_data = self.job_data(&mut bean);
         if let Some(arguments) = bean.take("arguments") {
             let list = Value::new(Kind::List(self.list(&arguments)?.into()), arguments.span);
             job.options.job_data.extend(self.data("arguments", &list).ok().map(|list| ("arguments".into(), list)));
-            self.importer.findings.mapped(arguments.span, format!("the arguments of `{}` are `arguments` in its `jobData`", job.key));
+            self.importer
+                .findings
+                .mapped(arguments.span, format!("the arguments of `{}` are `arguments` in its `jobData`", job.key));
         }
         let is_class = matches!(job.target, Target::Class(_));
         self.close(bean, MEANINGLESS);
@@ -66,7 +70,10 @@ impl Context<'_, '_> {
         let whole = bean.take("staticMethod").map(|whole| self.text(&whole)).transpose()?;
         let (class, method) = match whole.as_deref().and_then(|whole| whole.rsplit_once('.')) {
             Some((class, method)) => (Some(class.into()), Some(method.into())),
-            None => (self.optional_text(bean, "targetClass"), bean.take("targetMethod").map(|it| self.text(&it)).transpose()?),
+            None => (
+                self.optional_text(bean, "targetClass"),
+                bean.take("targetMethod").map(|it| self.text(&it)).transpose()?,
+            ),
         };
         let by_name = bean.take_any(&["targetBeanName", "targetBean"]).map(|name| match &name.kind {
             Kind::Text(text) => Value::new(Kind::Ref(Arc::clone(text)), name.span),
@@ -96,7 +103,10 @@ impl Context<'_, '_> {
         for (key, value) in self.map(map)?.iter() {
             let Ok(key) = self.importer.resolve_plain(key, value.span) else { continue };
             match self.data(&key, value) {
-                Ok(Json::Null) => self.importer.findings.no_meaning(value.span, format!("`{key}` is null, which is the same as absent")),
+                Ok(Json::Null) => self
+                    .importer
+                    .findings
+                    .no_meaning(value.span, format!("`{key}` is null, which is the same as absent")),
                 Ok(json) => drop(data.insert(key, json)),
                 Err(_) => {}
             }
@@ -108,7 +118,9 @@ impl Context<'_, '_> {
         let followed = self.follow(value)?;
         self.nested(value.span, |context| match &followed.kind {
             Kind::Null => Ok(Json::Null),
-            Kind::Text(text) => context.resolved(text, followed.span).map(|text| context.importer.written(name, &text, followed.span).into()),
+            Kind::Text(text) => context
+                .resolved(text, followed.span)
+                .map(|text| context.importer.written(name, &text, followed.span).into()),
             Kind::List(items) => items.iter().map(|item| context.data(name, item)).collect(),
             Kind::Map(_) => context.data_map(&followed).map(Json::from),
             Kind::Bean(_) | Kind::Ref(_) => context.declare(&followed).map(|name| json!({ "ref": escape(&name) })),
@@ -123,8 +135,11 @@ impl Context<'_, '_> {
             Kind::Bean(bean) => Arc::clone(bean),
             Kind::Ref(name) => {
                 if !self.importer.draft.beans.contains_key(&**name) {
-                    let class = self.importer.draft.types.type_for(&name.replace(['.', ','], ""));
-                    self.importer.findings.person(value.span, format!("the bean `{name}` is not in these files: check its `class: {class}`"));
+                    let class = self.importer.draft.types.type_for(&name.replace(['.', ','], " "));
+                    self.importer.findings.person(
+                        value.span,
+                        format!("the bean `{name}` is not in these files: check its `class: {class}`"),
+                    );
                     self.importer.draft.beans.insert(name.to_string(), DraftBean { class, properties: JobData::new() });
                 }
                 return Ok(name.to_string());
@@ -138,12 +153,16 @@ impl Context<'_, '_> {
         let name = self.name_for(&bean, &class);
         self.used.insert(bean.span);
         self.targets.insert(bean.span, name.clone());
-        let (plain, wired): (Vec<_>, Vec<_>) = bean.properties.clone().into_iter().partition(|(_, value)| self.is_plain(value));
+        let (plain, wired): (Vec<_>, Vec<_>) =
+            bean.properties.clone().into_iter().partition(|(_, value)| self.is_plain(value));
         let mut left_out: Vec<_> = wired.into_iter().map(|(name, _)| name).collect();
         left_out.extend((!bean.arguments.is_empty()).then(|| "constructor-arg".into()));
         left_out.extend(bean.factory_method.is_some().then(|| "factory-method".into()));
         if !left_out.is_empty() {
-            let message = format!("the bean `{name}` comes without {}: supply what it needs in code, as `Bean<T>`", some_of(&left_out));
+            let message = format!(
+                "the bean `{name}` comes without {}: supply what it needs in code, as `Bean<T>`",
+                some_of(&left_out)
+            );
             self.importer.findings.person(bean.span, message);
         }
         let properties = self.data_map(&Value::new(Kind::Map(plain.into()), bean.span))?;

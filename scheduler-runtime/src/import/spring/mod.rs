@@ -89,8 +89,13 @@ impl Context<'_, '_> {
         let mut others = IndexMap::<u32, (Span, Vec<&str>)>::new();
         for bean in beans.iter().filter(|bean| !self.used.contains(&bean.span)) {
             let class = bean.class.to_ascii_lowercase();
-            if ["org.quartz.", "org.springframework.scheduling.", "overrideconfigurer"].iter().any(|sign| class.contains(sign)) {
-                self.importer.findings.person(bean.span, format!("`{}`, a {}, is not carried over", bean.label(), bean.kind()));
+            if ["org.quartz.", "org.springframework.scheduling.", "overrideconfigurer"]
+                .iter()
+                .any(|sign| class.contains(sign))
+            {
+                self.importer
+                    .findings
+                    .person(bean.span, format!("`{}`, a {}, is not carried over", bean.label(), bean.kind()));
             } else {
                 others.entry(bean.span.source).or_insert((bean.span, Vec::new())).1.push(bean.label());
             }

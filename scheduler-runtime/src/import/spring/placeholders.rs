@@ -11,7 +11,11 @@ use crate::import::properties::Setting;
 impl Context<'_, '_> {
     /// Of two configurers that have a property, the first gives it.
     pub(super) fn load_placeholders(&mut self, bean: &Arc<Bean>) {
-        if let Some(prefix) = bean.properties.get("placeholderPrefix").filter(|it| !matches!(&it.kind, Kind::Text(text) if &**text == "${")) {
+        if let Some(prefix) = bean
+            .properties
+            .get("placeholderPrefix")
+            .filter(|it| !matches!(&it.kind, Kind::Text(text) if &**text == "${"))
+        {
             self.importer.findings.person(prefix.span, "only placeholders that begin with `${` are resolved");
         }
         for setting in self.settings_of(bean).unwrap_or_default().into_iter().rev() {
@@ -24,9 +28,9 @@ impl Context<'_, '_> {
         let followed = self.follow(value)?;
         match &followed.kind {
             Kind::Map(entries) => Ok(entries.iter().filter_map(|(key, value)| self.setting(key, value).ok()).collect()),
-            Kind::Text(text) => {
-                Ok(properties::parse(text).map(|it| Setting { key: it.key, value: it.value, span: followed.span }).collect())
-            }
+            Kind::Text(text) => Ok(properties::parse(text)
+                .map(|it| Setting { key: it.key, value: it.value, span: followed.span })
+                .collect()),
             Kind::Bean(bean) if bean.kind().to_lowercase().contains("properties") => {
                 self.nested(value.span, |context| context.settings_of(bean))
             }
@@ -46,9 +50,15 @@ impl Context<'_, '_> {
     /// The settings of a bean that has some of its own, and loads others from files.
     fn settings_of(&mut self, bean: &Arc<Bean>) -> Known<Vec<Setting>> {
         let mut bean = self.open(bean);
-        let reference = self.optional_text(&mut bean, "propertiesRef").map(|name| Value::new(Kind::Ref(name.into()), bean.bean.span));
+        let reference = self
+            .optional_text(&mut bean, "propertiesRef")
+            .map(|name| Value::new(Kind::Ref(name.into()), bean.bean.span));
         let mut own = Vec::new();
-        for value in [bean.bean.arguments.first().cloned(), reference, bean.take_any(&["properties", "propertiesArray"])].iter().flatten() {
+        for value in
+            [bean.bean.arguments.first().cloned(), reference, bean.take_any(&["properties", "propertiesArray"])]
+                .iter()
+                .flatten()
+        {
             for value in self.list(value)? {
                 own.extend(self.settings(&value)?);
             }
@@ -62,7 +72,11 @@ impl Context<'_, '_> {
     }
 
     /// The settings in the files that `locations` names, and those files' sources.
-    pub(super) fn settings_at(&mut self, locations: &Value, encoding: Option<&str>) -> Known<(Vec<Setting>, Vec<Arc<crate::import::files::File>>)> {
+    pub(super) fn settings_at(
+        &mut self,
+        locations: &Value,
+        encoding: Option<&str>,
+    ) -> Known<(Vec<Setting>, Vec<Arc<crate::import::files::File>>)> {
         let (mut settings, mut files) = (Vec::new(), Vec::new());
         for location in self.list(locations)? {
             let Ok(text) = self.text(&location) else { continue };

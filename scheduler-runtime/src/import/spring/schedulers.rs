@@ -31,9 +31,15 @@ impl Context<'_, '_> {
             let owner = if is_accessor(bean) { Owner::FIRST } else { Owner::Scheduler(setups.len()) };
             let is_live = is_accessor(bean) || self.startup(&mut unread, is_alone);
             if let Some(value) = bean.properties.get("overwriteExistingJobs") {
-                self.importer.findings.no_meaning(value.span, "`overwriteExistingJobs`: the file's declarations always hold");
+                self.importer
+                    .findings
+                    .no_meaning(value.span, "`overwriteExistingJobs`: the file's declarations always hold");
             }
-            let keep = if matches!(self.flag(&mut unread, "overwriteExistingJobs"), Ok(Some(true))) { Keep::Later } else { Keep::Earlier };
+            let keep = if matches!(self.flag(&mut unread, "overwriteExistingJobs"), Ok(Some(true))) {
+                Keep::Later
+            } else {
+                Keep::Earlier
+            };
             self.lists(&mut unread, Listing { owner, keep, is_live }, triggers);
             if !is_accessor(bean) {
                 setups.push(self.setup(&mut unread));
@@ -55,7 +61,8 @@ impl Context<'_, '_> {
         if matches!(self.flag(bean, "autoStartup"), Ok(None | Some(true))) {
             return true;
         }
-        let outcome = if is_alone { "the scheduler stands by, with `autoStartup: false`" } else { "its triggers are disabled" };
+        let outcome =
+            if is_alone { "the scheduler stands by, with `autoStartup: false`" } else { "its triggers are disabled" };
         self.importer.findings.person(span, format!("`{}` may not start by itself, so {outcome}", bean.bean.label()));
         if is_alone {
             self.importer.set("autoStartup", false, span);
@@ -99,7 +106,9 @@ impl Context<'_, '_> {
         const NAME: &str = "org.quartz.scheduler.instanceName";
         let span = bean.bean.span;
         let mut setup = Setup::new(span);
-        if let Some((settings, files)) = bean.take("configLocation").and_then(|location| self.settings_at(&location, None).ok()) {
+        if let Some((settings, files)) =
+            bean.take("configLocation").and_then(|location| self.settings_at(&location, None).ok())
+        {
             files.iter().for_each(|file| _ = self.importer.files.first_use(file));
             settings.into_iter().for_each(|setting| setup.add(setting));
         }
@@ -109,11 +118,18 @@ impl Context<'_, '_> {
         setup.data_source = bean.take("dataSource").map(|source| self.data_source(&source).unwrap_or_default());
         if let Some(executor) = bean.take("taskExecutor") {
             setup.has_executor = true;
-            self.importer.findings.person(executor.span, "`taskExecutor` limited how many jobs ran at once: set `maxConcurrentJobs`");
+            self.importer
+                .findings
+                .person(executor.span, "`taskExecutor` limited how many jobs ran at once: set `maxConcurrentJobs`");
         }
-        for (key, value) in bean.take("schedulerContextAsMap").and_then(|map| self.data_map(&map).ok()).unwrap_or_default() {
+        for (key, value) in
+            bean.take("schedulerContextAsMap").and_then(|map| self.data_map(&map).ok()).unwrap_or_default()
+        {
             match value.get("ref") {
-                Some(_) => self.importer.findings.person(span, format!("the context's `{key}` is a bean: jobs ask for it with `Bean<T>`")),
+                Some(_) => self
+                    .importer
+                    .findings
+                    .person(span, format!("the context's `{key}` is a bean: jobs ask for it with `Bean<T>`")),
                 None => self.importer.set(&format!("context.{key}"), value, span),
             }
         }

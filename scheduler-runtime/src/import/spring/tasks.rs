@@ -25,7 +25,10 @@ impl Importer<'_> {
             // Each JVM ran its own, as each process with a memory store does.
             if self.draft.is_durable() {
                 job = job.scope(Scope::Node);
-                self.findings.mapped(entry.span, format!("`{}` runs on every node, as in Spring: remove `scope` for only one", job.key));
+                self.findings.mapped(
+                    entry.span,
+                    format!("`{}` runs on every node, as in Spring: remove `scope` for only one", job.key),
+                );
             }
             let key = self.add_job(job, Owner::Nobody, Keep::Later, entry.span);
             (entry.trigger.key, entry.trigger.job) = (key.clone(), key);
@@ -42,7 +45,11 @@ impl Context<'_, '_> {
     fn task(&mut self, element: &Arc<Bean>) -> Known<Task> {
         let (mut task, span) = (self.open(element), element.span);
         let (Some(object), Some(method)) = (task.take("ref"), task.take("method")) else {
-            return self.importer.findings.broken(span, "this task does not say what to run", "give it a `ref` and a `method`");
+            return self.importer.findings.broken(
+                span,
+                "this task does not say what to run",
+                "give it a `ref` and a `method`",
+            );
         };
         let object = Value::new(Kind::Ref(self.text(&object)?.into()), span);
         let target = Target::method(&self.declare(&object)?, &self.text(&method)?.replace('$', ""));
@@ -105,7 +112,8 @@ impl Context<'_, '_> {
             let message = format!("the cron expression `{text}` is not valid: {}", error.message());
             findings.broken(span, message, error.help().unwrap_or("mend the expression"))
         })?;
-        let steps_from_any = |index: usize| fields.get(index).is_some_and(|field| field.starts_with("*/") && *field != "*/1");
+        let steps_from_any =
+            |index: usize| fields.get(index).is_some_and(|field| field.starts_with("*/") && *field != "*/1");
         if steps_from_any(3) || steps_from_any(5) {
             let message = format!(
                 "`{text}` is read as Spring 5.3 and later do, whose steps of days begin with the 1st and with Monday: \

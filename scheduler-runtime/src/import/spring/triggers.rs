@@ -6,12 +6,12 @@ use std::time::Duration;
 use super::Context;
 use super::definition::{Bean, Kind, Role, Value};
 use super::values::Unread;
-use crate::config::placeholders::split;
 use crate::import::draft::{DraftTrigger, Keep, Owner};
 use crate::import::findings::Known;
 use crate::import::properties::{is_property_name, lacking};
 use crate::import::quartz::drafted;
 use crate::model::{Key, Moment, Schedule, When, Zone};
+use crate::rules::placeholders::split;
 
 const MEANINGLESS: &[(&str, &str)] = &[("what a file declares stays as long as it is declared", "volatility")];
 
@@ -74,7 +74,8 @@ impl Context<'_, '_> {
             return Ok(self.importer.draft.jobs.key_of(listing.owner, &key));
         };
         let name = match self.follow(&value).map(|followed| followed.kind) {
-            Ok(Kind::Bean(job)) => match (job.role() == Role::Job).then(|| self.job(&job, listing.owner, listing.keep)) {
+            Ok(Kind::Bean(job)) => match (job.role() == Role::Job).then(|| self.job(&job, listing.owner, listing.keep))
+            {
                 Some(Ok(key)) => return Ok(key),
                 _ => job.label().to_owned(),
             },
@@ -89,7 +90,8 @@ impl Context<'_, '_> {
         let delay = self.number::<i64>(bean, "startDelay")?.filter(|&millis| millis > 0);
         trigger.options.initial_delay = delay.map(|millis| Duration::from_millis(millis.unsigned_abs()));
         // A delay wins over a start time.
-        trigger.start_time = bean.take("startTime").filter(|_| delay.is_none()).map(|time| self.date(&time)).transpose()?;
+        trigger.start_time =
+            bean.take("startTime").filter(|_| delay.is_none()).map(|time| self.date(&time)).transpose()?;
         trigger.options.end_time = bean.take("endTime").map(|time| self.date(&time)).transpose()?;
         trigger.zone = bean.take("timeZone").map(|zone| self.zone(&zone)).transpose()?;
         let calendar = bean.take("calendarName").map(|name| self.text(&name)).transpose()?;
@@ -97,7 +99,9 @@ impl Context<'_, '_> {
 
         let kind = bean.bean.kind().to_owned();
         if let Some(expression) = bean.take("cronExpression") {
-            self.cron(entry, &expression, |context, text| context.importer.quartz_cron(text, expression.span).map(Schedule::Cron))?;
+            self.cron(entry, &expression, |context, text| {
+                context.importer.quartz_cron(text, expression.span).map(Schedule::Cron)
+            })?;
         } else if kind.contains("CalendarInterval") {
             let interval = self.number(bean, "repeatInterval")?.unwrap_or(0);
             let unit = bean.take("repeatIntervalUnit").map_or(Ok("day".into()), |unit| self.text(&unit))?;
@@ -108,7 +112,10 @@ impl Context<'_, '_> {
             let millis = self.number(bean, "repeatInterval")?.unwrap_or(0);
             self.importer.set_simple(entry, millis, repeats)?;
         } else {
-            return self.importer.findings.unknown(entry.span, format!("the schedule of `{}`, a {kind}, cannot be read", bean.bean.label()));
+            return self
+                .importer
+                .findings
+                .unknown(entry.span, format!("the schedule of `{}`, a {kind}, cannot be read", bean.bean.label()));
         }
         let Some(instruction) = bean.take_any(&["misfireInstructionName", "misfireInstruction"]) else { return Ok(()) };
         let name = self.text(&instruction)?;
@@ -130,7 +137,11 @@ impl Context<'_, '_> {
         if let Some((name, None, _)) = placeholder
             && self.importer.properties.get(name).is_none()
         {
-            let message = format!("{}, or set it under `properties`; until then `{}` never fires", lacking(name), entry.trigger.key);
+            let message = format!(
+                "{}, or set it under `properties`; until then `{}` never fires",
+                lacking(name),
+                entry.trigger.key
+            );
             self.importer.findings.person(value.span, message);
         } else {
             let text = self.text(value)?;
@@ -151,7 +162,9 @@ impl Context<'_, '_> {
                 let is_named = |name: &str| bean.factory_method.as_deref() == Some(name);
                 match (bean.arguments.as_slice(), bean.properties.get("arguments")) {
                     ([], _) if is_named("getDefault") => return Ok(self.importer.home_zone),
-                    ([name], _) if is_named("getTimeZone") || is_named("of") => return self.nested(value.span, |it| it.zone_named(name)),
+                    ([name], _) if is_named("getTimeZone") || is_named("of") => {
+                        return self.nested(value.span, |it| it.zone_named(name));
+                    }
                     ([], Some(arguments)) if bean.kind() == "MethodInvokingFactoryBean" => self.list(arguments)?.pop(),
                     _ => None,
                 }
@@ -159,8 +172,9 @@ impl Context<'_, '_> {
             _ => {
                 // Since version 4, Spring itself refuses a name that Java does not know.
                 let name = self.text(&followed)?;
-                if let Err(error) = Zone::get(&name).map(drop).or_else(|error| if name.len() == 3 { Ok(()) } else { Err(error) }) {
-                    return self.importer.findings.broken(followed.span, error.message(), error.help().unwrap_or_default());
+                let may_be_abbreviation = name.len() == 3;
+                if !may_be_abbreviation {
+                    self.importer.named_zone(&name, followed.span)?;
                 }
                 return Ok(self.importer.java_zone(&name, followed.span));
             }
@@ -192,7 +206,8 @@ impl Context<'_, '_> {
             },
             _ => self.text(&followed)?,
         };
-        let from_millis = text.parse().ok().filter(|_| text.len() > "yyyyMMdd".len() && text.len() < "yyyyMMddHHmmss".len());
+        let from_millis =
+            text.parse().ok().filter(|_| text.len() > "yyyyMMdd".len() && text.len() < "yyyyMMddHHmmss".len());
         let written = || text.replace('/', "-").parse().ok().filter(|_| text.contains(['-', '/']));
         match from_millis.map(|millis| Moment::from_millis(millis).into()).or_else(written) {
             Some(time) => Ok(time),

@@ -45,7 +45,10 @@ impl Context<'_, '_> {
     pub(super) fn close(&mut self, Unread { bean, left }: Unread, meaningless: &[(&str, &str)]) {
         let findings = &mut self.importer.findings;
         if !bean.is_standard() && !bean.class.contains(':') {
-            findings.person(bean.span, format!("{} is read as the class of Spring's that it resembles: check what it adds", bean.class));
+            findings.person(
+                bean.span,
+                format!("{} is read as the class of Spring's that it resembles: check what it adds", bean.class),
+            );
         }
         for (name, value) in left {
             match meaningless.iter().find(|(_, names)| names.split(' ').any(|known| known == name)) {
@@ -148,7 +151,9 @@ impl Context<'_, '_> {
 
     pub(super) fn unexpected<T>(&mut self, value: &Value, wanted: &str) -> Known<T> {
         let message = match &value.kind {
-            Kind::Ref(name) => format!("the bean `{name}` is not in these files: import again with the file that has it"),
+            Kind::Ref(name) => {
+                format!("the bean `{name}` is not in these files: import again with the file that has it")
+            }
             Kind::Bean(bean) => format!("only Java can tell what `{}` gives for {wanted}", bean.label()),
             _ => format!("{wanted} was expected here"),
         };

@@ -97,9 +97,18 @@
       <map>
         <entry key="closed">
           <bean class="org.quartz.impl.calendar.MonthlyCalendar">
-            <constructor-arg><bean class="org.quartz.impl.calendar.WeeklyCalendar"/></constructor-arg>
-            <property name="daysExcluded"
-                      value="true,false,true,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,false,true"/>
+            <constructor-arg type="org.quartz.Calendar"><bean class="org.quartz.impl.calendar.WeeklyCalendar"/></constructor-arg>
+            <property name="daysExcluded">
+              <list>
+                <value>true</value><value>false</value><value>true</value><value>false</value><value>false</value>
+                <value>false</value><value>false</value><value>false</value><value>false</value><value>false</value>
+                <value>false</value><value>false</value><value>false</value><value>false</value><value>false</value>
+                <value>false</value><value>false</value><value>false</value><value>false</value><value>false</value>
+                <value>false</value><value>false</value><value>false</value><value>false</value><value>false</value>
+                <value>false</value><value>false</value><value>false</value><value>false</value><value>false</value>
+                <value>true</value>
+              </list>
+            </property>
           </bean>
         </entry>
       </map>

@@ -26,12 +26,17 @@ impl Importer<'_> {
         let tables = match tables::read(&url, &prefix).await {
             Ok(tables) => tables,
             Err(error) => {
-                let help = format!("check the URL, and that the tables begin with `{prefix}`, or pass `--table-prefix`");
+                let help =
+                    format!("check the URL, and that the tables begin with `{prefix}`, or pass `--table-prefix`");
                 return self.findings.error(HERE, format!("cannot read Quartz's tables: {error}"), help);
             }
         };
         if tables.triggers.iter().any(|row| row.number("START_TIME") > MOST_MILLIS) {
-            return self.findings.error(HERE, "these are Quartz.NET's tables, which are not read", "import its job files");
+            return self.findings.error(
+                HERE,
+                "these are Quartz.NET's tables, which are not read",
+                "import its job files",
+            );
         }
         let mut schedulers: Vec<_> = tables.jobs.iter().map(|row| row.text("SCHED_NAME")).collect();
         schedulers.dedup();
@@ -43,7 +48,10 @@ impl Importer<'_> {
         if !self.draft.is_durable() {
             let url = self.store_url(&url, HERE);
             self.set("jobStore.url", url, HERE);
-            self.findings.person(HERE, "`jobStore.url` is Quartz's database, as the user that read it: that user must be able to write");
+            self.findings.person(
+                HERE,
+                "`jobStore.url` is Quartz's database, as the user that read it: that user must be able to write",
+            );
         }
         // The first is taken for the files' first scheduler, whose definitions Quartz has stored too.
         let owner = |row: &Row| match schedulers.iter().position(|name| *name == row.text("SCHED_NAME")) {
@@ -54,7 +62,8 @@ impl Importer<'_> {
         tables.triggers.iter().for_each(|row| self.stored_trigger(row, owner(row)));
         for name in tables.calendars.iter().map(|row| row.text("CALENDAR_NAME")) {
             if !self.draft.calendars.contains_key(name) {
-                self.findings.person(HERE, format!("the calendar `{name}` is a serialized Java object, and is left out"));
+                self.findings
+                    .person(HERE, format!("the calendar `{name}` is a serialized Java object, and is left out"));
             }
         }
     }
@@ -71,7 +80,12 @@ impl Importer<'_> {
             let help = "write it like postgres://user:password@host/database, or with mysql://";
             return self.findings.broken(HERE, "`--quartz-db` is not the URL of a PostgreSQL or MySQL database", help);
         }
-        let prefix = self.request.table_prefix.as_ref().or(self.draft.quartz_table_prefix.as_ref()).map_or("QRTZ_", String::as_str);
+        let prefix = self
+            .request
+            .table_prefix
+            .as_ref()
+            .or(self.draft.quartz_table_prefix.as_ref())
+            .map_or("QRTZ_", String::as_str);
         if !prefix.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter)) {
             let message = format!("`{prefix}` cannot begin the name of a table");
             return self.findings.broken(HERE, message, "use letters, digits, `_`, and a `.` after a schema");
@@ -110,7 +124,8 @@ impl Importer<'_> {
         options.job_data = self.stored_data(row, &format!("the trigger `{key}`")).unwrap_or(known_data);
         options.disabled = state.starts_with("PAUSED") || state == "ERROR";
         if state == "ERROR" {
-            self.findings.person(HERE, format!("Quartz had stopped the trigger `{key}` after an error, so it is disabled"));
+            self.findings
+                .person(HERE, format!("Quartz had stopped the trigger `{key}` after an error, so it is disabled"));
         }
         let timing = self.stored_timing(&mut entry, row, Moment::from_millis(next));
         self.add_timed(entry, timing, owner, Keep::Later);
@@ -123,9 +138,13 @@ impl Importer<'_> {
         let (trigger, now) = (&mut entry.trigger, Moment::from(jiff::Timestamp::now()));
         trigger.start_time = Some(next.into());
         // Quartz may owe a fire from after the end, when it has handled a misfire.
-        trigger.options.end_time = Some(row.number("END_TIME")).filter(|end| *end > 0).map(|end| time(end.max(next.as_millis())));
+        trigger.options.end_time =
+            Some(row.number("END_TIME")).filter(|end| *end > 0).map(|end| time(end.max(next.as_millis())));
         if next < now && !trigger.options.disabled {
-            let message = format!("`{}` was due at {next}: check whether a run is owed, since it may not be made up", trigger.key);
+            let message = format!(
+                "`{}` was due at {next}: check whether a run is owed, since it may not be made up",
+                trigger.key
+            );
             self.findings.person(HERE, message);
         }
         let interval = u32::try_from(row.number("INT_PROP_1")).unwrap_or_default();
@@ -149,9 +168,14 @@ impl Importer<'_> {
             "DAILY_I" => {
                 let unit = self.chosen(row.text("STR_PROP_1"), "a unit of a daily interval", HERE)?;
                 trigger.schedule = daily_window(DailyTimeInterval::new(interval, unit), row).into();
-                trigger.options.repeat_count = left(row.number("LONG_PROP_1"), row.number("INT_PROP_2")).try_into().ok();
+                trigger.options.repeat_count =
+                    left(row.number("LONG_PROP_1"), row.number("INT_PROP_2")).try_into().ok();
             }
-            _ => return self.findings.unknown(HERE, format!("the trigger `{}` is a serialized Java object", trigger.key)),
+            _ => {
+                return self
+                    .findings
+                    .unknown(HERE, format!("the trigger `{}` is a serialized Java object", trigger.key));
+            }
         }
         self.set_misfire(&mut entry.trigger, row.get("MISFIRE_INSTR").unwrap_or("0"), HERE)
     }
@@ -164,7 +188,9 @@ impl Importer<'_> {
             // A map with no entries ends with its capacity, a size of zero, and the one field of `JobDataMap`.
             return match bytes[..] {
                 [.., 0x77, 8, _, _, _, _, 0, 0, 0, 0, 0x78, 0 | 1] => Ok(JobData::new()),
-                _ => self.findings.unknown(HERE, format!("the data of {of} is a serialized Java object: write its `jobData`")),
+                _ => self
+                    .findings
+                    .unknown(HERE, format!("the data of {of} is a serialized Java object: write its `jobData`")),
             };
         }
         let text = encoding_rs::mem::decode_latin1(&bytes);
@@ -178,7 +204,8 @@ impl Importer<'_> {
 
 /// Quartz keeps the days as numbers from Sunday's 1, and the window as two triples of hour, minute and second.
 fn daily_window(mut daily: DailyTimeInterval, row: &Row) -> DailyTimeInterval {
-    let numbers = |column| row.text(column).split(',').map(|number| number.trim().parse().ok()).collect::<Vec<Option<i8>>>();
+    let numbers =
+        |column| row.text(column).split(',').map(|number| number.trim().parse().ok()).collect::<Vec<Option<i8>>>();
     let time = |parts: Option<&[Option<i8>]>| civil::Time::new(parts?[0]?, parts?[1]?, parts?[2]?, 0).ok();
     let (days, window) = (numbers("STR_PROP_2"), numbers("STR_PROP_3"));
     daily.start_time_of_day = time(window.get(..3)).unwrap_or(daily.start_time_of_day);

@@ -76,7 +76,8 @@ pub async fn read(url: &str, prefix: &str) -> sqlx::Result<Tables> {
         #[cfg(feature = "postgres")]
         "postgres" => {
             let begin = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY";
-            let dialect = Dialect { begin, as_text: "{}::text", as_hexadecimal: "encode({}, 'hex')", heeds_case: false };
+            let dialect =
+                Dialect { begin, as_text: "{}::text", as_hexadecimal: "encode({}, 'hex')", heeds_case: false };
             snapshot::<sqlx::Postgres>(url, prefix, &dialect).await
         }
         #[cfg(feature = "mysql")]
@@ -85,7 +86,9 @@ pub async fn read(url: &str, prefix: &str) -> sqlx::Result<Tables> {
             let dialect = Dialect { begin, as_text: "CAST({} AS CHAR)", as_hexadecimal: "HEX({})", heeds_case: true };
             snapshot::<sqlx::MySql>(url, prefix, &dialect).await
         }
-        feature => Err(sqlx::Error::Configuration(format!("enable the Cargo feature `{feature}` of scheduler-runtime").into())),
+        feature => {
+            Err(sqlx::Error::Configuration(format!("enable the Cargo feature `{feature}` of scheduler-runtime").into()))
+        }
     }
     .map(join)
 }
@@ -102,16 +105,22 @@ where
     let mut tables: [Vec<Row>; 6] = Default::default();
     for (rows, (table, key, others)) in tables.iter_mut().zip(TABLES) {
         let columns: Vec<_> = key.split(' ').chain(others.split_whitespace()).collect();
-        let as_text = |column: &&str| if *column == "JOB_DATA" { dialect.as_hexadecimal } else { dialect.as_text }.replace("{}", column);
+        let as_text = |column: &&str| {
+            if *column == "JOB_DATA" { dialect.as_hexadecimal } else { dialect.as_text }.replace("{}", column)
+        };
         let list = columns.iter().map(as_text).collect::<Vec<_>>().join(", ");
         let select = |table: &str| sqlx::raw_sql(AssertSqlSafe(format!("SELECT {list} FROM {table}")));
         let table = format!("{prefix}{table}");
         let found = match select(&table).fetch_all(&mut connection).await {
-            Err(error) if dialect.heeds_case => select(&table.to_lowercase()).fetch_all(&mut connection).await.map_err(|_| error),
+            Err(error) if dialect.heeds_case => {
+                select(&table.to_lowercase()).fetch_all(&mut connection).await.map_err(|_| error)
+            }
             found => found,
         };
         for row in found? {
-            let value = |(index, &column)| Ok((column, row.try_get_unchecked::<Option<String>, usize>(index)?.unwrap_or_default()));
+            let value = |(index, &column)| {
+                Ok((column, row.try_get_unchecked::<Option<String>, usize>(index)?.unwrap_or_default()))
+            };
             rows.push(Row(columns.iter().enumerate().map(value).collect::<sqlx::Result<_>>()?));
         }
         rows.sort_by_cached_key(|row| row.key(key));
@@ -122,7 +131,8 @@ where
 }
 
 fn join([jobs, mut triggers, cron, simple, others, calendars]: [Vec<Row>; 6]) -> Tables {
-    let mut kinds: HashMap<_, _> = [cron, simple, others].into_iter().flatten().map(|row| (row.key(TRIGGER_KEY), row)).collect();
+    let mut kinds: HashMap<_, _> =
+        [cron, simple, others].into_iter().flatten().map(|row| (row.key(TRIGGER_KEY), row)).collect();
     for trigger in &mut triggers {
         trigger.0.extend(kinds.remove(&trigger.key(TRIGGER_KEY)).unwrap_or_default().0);
     }
