@@ -7,7 +7,7 @@ fn settings_and_the_job_file_of_their_plugin() {
     let imported = Imported::sample(&["quartz/quartz.properties"]);
     insta::assert_snapshot!(imported.whole());
     assert_eq!(imported.data("billing/invoices")["template"], "Dear ${name}, it's \"due\"");
-    assert_eq!(Imported::sample(&["quartz/quartz_data.xml", "quartz/quartz.properties"]).yaml, imported.yaml);
+    assert_eq!(Imported::sample(&["quartz/quartz.properties", "quartz/quartz_data.xml"]).yaml, imported.yaml);
 }
 
 #[test]
