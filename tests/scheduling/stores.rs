@@ -38,3 +38,9 @@ fn postgres() {
 fn mariadb() {
     run_all_on(&Server::with_arguments(Kind::Mariadb, &["--innodb-flush-log-at-trx-commit=0"]).url());
 }
+
+#[test]
+#[ignore = "needs Redis"]
+fn redis() {
+    run_all_on(&Server::redis().url());
+}
