@@ -122,7 +122,7 @@ fn redefine(draft: &mut Draft<'_>, old: &TriggerRecord, new: &Definition<'_>) ->
         (row.state.retired, row.state.suspended) = (None, new.job.suspension());
     };
     let Some(mut row) = rows::change_holds(draft, old, with_new_holds)? else { return Ok(()) };
-    // The end of the old job's run will not find this row, so the delay counts from now.
+    // A retry that it waits for may go with the old job and never report back, so the delay counts from now.
     if old.trigger.job != new.trigger.job && row.state.awaiting.take().is_some() {
         let now = draft.now;
         row.progress = draft.ask(old, |timetable| timetable.after_run(&old.progress, now))?;
