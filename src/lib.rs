@@ -30,6 +30,7 @@ manual! {
     transactions: "docs/transactions.md",
     triggers: "docs/triggers.md",
     why: "docs/why.md",
+    writing_a_store: "docs/writing-a-store.md",
 }
 
 /// Runs each example that ends by itself, as a program of its own.

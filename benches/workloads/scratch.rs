@@ -131,6 +131,12 @@ impl Scratch {
         }
         self.on_each_table(|table| format!("DROP TABLE {table} CASCADE"), |table| format!("DROP TABLE {table}"))
             .await?;
+        if self.url.starts_with("redis") || self.url.starts_with("valkey") {
+            let mut connection = redis::Client::open(self.url.as_str())?.get_connection()?;
+            for key in redis::cmd("KEYS").arg(format!("{}*", self.prefix)).query::<Vec<String>>(&mut connection)? {
+                redis::cmd("DEL").arg(key).exec(&mut connection)?;
+            }
+        }
         self.prefix = fresh_prefix();
         Ok(())
     }
