@@ -131,8 +131,13 @@ async fn main() -> anyhow::Result<()> {
     let scheduler = builder.target("nothing", || async {}).target("tick", tick).build().await?;
     anyhow::ensure!(scheduler.census().await?.jobs == 0, "the store is not empty");
     fill(&scheduler, &*store, jobs.max(8), history).await?;
-    let often = Trigger::new("tick", Schedule::FixedRate(Duration::from_millis(20)));
-    scheduler.schedule(JobDetail::new("tick", "tick").concurrent(true), often).await?;
+    // Fifty fires a second, from enough triggers that one late fire does not make the next one late.
+    let first = scheduler.now().await? + Duration::from_secs(1);
+    for n in 0..50 {
+        let (name, start) = (format!("tick{n}"), first + Duration::from_millis(20 * n));
+        let secondly = Trigger::new(&name, Schedule::FixedRate(Duration::from_secs(1))).start_time(start);
+        scheduler.schedule(JobDetail::new(name, "tick"), secondly).await?;
+    }
     scheduler.start().await?;
 
     #[allow(deprecated, reason = "the client needs some provider, though it uses no TLS")]

@@ -123,6 +123,10 @@ async fn a_job_is_added_run_paused_edited_and_deleted_under_a_prefix() {
     let job = site.scheduler.job(key).await.unwrap().unwrap();
     assert_eq!(job.detail.options.job_data["id"], 9_007_199_254_740_993_u64);
 
+    browser.eval("document.querySelector('[name=at]').value = '2030-01-09T12:45:00'").await;
+    browser.click("button", "Explain").await;
+    browser.sees(".findings", "2030-01-09 11:45:00").await;
+
     browser.click("button", "Add trigger").await;
     browser.fill("key", "extra").await;
     browser.fill("schedule", "0 5 12 * * ?").await;

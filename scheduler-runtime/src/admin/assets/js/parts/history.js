@@ -23,6 +23,7 @@ const isPause = (run) => ["paused", "resumed"].includes(run.outcome);
 
 function summary(run) {
   const parts = [
+    run.trigger !== run.job && (run.trigger === `MANUAL/${run.job}` ? "on request" : run.trigger),
     run.count > 1 && count(run.count, "slot"),
     run.attempt > 1 && `attempt ${run.attempt}`,
     isPause(run) ? `from ${run.message}` : (run.message?.split("\n")[0] ?? run.reason),

@@ -26,16 +26,24 @@ const TONES = {
   busy: ["running", "due"],
 };
 
-function finding({ answer, text, entry }) {
+function finding({ answer, text, entry, trigger }, job) {
   const colour =
     answer === "ran" && entry ? tone(entry.outcome) : Object.keys(TONES).find((key) => TONES[key].includes(answer));
-  return h(`li.${colour ?? "plain"}`, h("strong", words(answer)), h("div", text));
+  return h(
+    `li.${colour ?? "plain"}`,
+    h("strong", words(answer)),
+    trigger && trigger !== job && h("span.muted", ` · ${trigger}`),
+    h("div", text),
+  );
 }
 
 function findings(why) {
   const more = why.omitted + Math.max(0, why.findings.length - MOST_SHOWN);
   return [
-    h("ul.findings", why.findings.slice(0, MOST_SHOWN).map(finding)),
+    h(
+      "ul.findings",
+      why.findings.slice(0, MOST_SHOWN).map((it) => finding(it, why.job)),
+    ),
     more > 0 && h("p.muted.caption", `And ${number(more)} more.`),
   ];
 }
