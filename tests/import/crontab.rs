@@ -47,6 +47,17 @@ fn commands_get_what_cron_would_give_them() {
 }
 
 #[test]
+fn passwords_in_a_command_move_to_its_environment() {
+    let tab = r#"* * * * * echo mysql -pcorrect-horse --password='correct-horse' "db://me:correct-horse@h" TOKEN=$HOME > out"#;
+    let imported = Imported::files(&[("tab", tab)], &["tab"]);
+    let run = scheduler(imported.folder.path(), &["exec", "echo", "--set", "properties.ECHO_PASSWORD=a 'b"]);
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    let written = std::fs::read_to_string(imported.folder.path().join("out")).expect("it ran");
+    let home = imported.folder.path().display();
+    assert_eq!(written, format!("mysql -pa 'b --password=a 'b db://me:a 'b@h TOKEN={home}\n"));
+}
+
+#[test]
 fn the_user_column_is_found_or_asked_about() {
     let doubtful = "0 1 * * * backup /srv/run";
     assert!(refusal(&[("tab", doubtful)], &["tab"]).contains("--crontab"));

@@ -4,7 +4,6 @@ mod broken;
 mod crontab;
 mod originals;
 mod quartz;
-#[allow(dead_code, reason = "each test binary uses some of the servers")]
 #[path = "../support/servers.rs"]
 mod servers;
 mod spring;

@@ -231,6 +231,13 @@ fn a_database_that_is_not_named_never_becomes_memory() {
 }
 
 #[test]
+fn a_store_user_from_the_environment_stays_a_placeholder() {
+    let text = "spring.quartz.job-store-type=jdbc\nspring.datasource.url=jdbc:mysql://db/shop\nspring.datasource.username=${DB_USER}";
+    let imported = Imported::files(&[("a.properties", text)], &["a.properties"]);
+    assert!(imported.yaml.contains("mysql://${DB_USER:}@db/shop"), "{}", imported.yaml);
+}
+
+#[test]
 fn what_is_not_carried_over_is_said() {
     let more = "<task:annotation-driven/><bean id='audit' class='org.quartz.listeners.JobChainingJobListener'/><bean id='dao' class='shop.Dao'/>";
     let imported = context(&with_trigger(

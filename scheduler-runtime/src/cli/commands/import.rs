@@ -11,7 +11,6 @@ use crate::model::Zone;
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("sources").args(["files", "quartz_db"]).required(true).multiple(true))]
-#[cfg_attr(not(feature = "import"), expect(dead_code, reason = "the arguments are taken, to say what is missing"))]
 pub(in crate::cli) struct Import {
     /// Spring XML, Quartz job XML, .properties, application.yml and crontab files, read together; - is standard input
     #[arg(value_name = "FILE")]

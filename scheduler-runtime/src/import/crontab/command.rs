@@ -1,9 +1,13 @@
 //! The command of an entry.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use crate::config::syntax::Span;
 use crate::import::Importer;
 use crate::import::secrets::{is_secret, password_in};
 
+const MOST_PASSWORDS: usize = 16;
 /// Programs that run the one which a job is better named after.
 pub const RUNNERS: &str = "bash chronic command env exec flock ionice java nice node nohup perl php python python2 \
                            python3 ruby sh sudo time timeout";
@@ -12,17 +16,12 @@ pub const PREPARATIONS: &str = ". [ cd export sleep source test umask";
 
 impl Importer<'_> {
     /// What a shell must run to do as cron does with `text`.
-    pub(super) fn script(&mut self, text: &str, name: &str, span: Span) -> String {
-        if holds_password(text) {
-            let message =
-                format!("the command of `{name}` seems to hold a password: move it to `env`, as a placeholder");
-            self.findings.person(span, message);
-        }
+    pub(super) fn script(&mut self, text: &str, name: &str, env: &mut BTreeMap<String, String>, span: Span) -> String {
         if text.contains(r"\\") {
             self.findings.differs(span, format!(r"`{name}` keeps `\\` as cronie does; Debian's cron makes it `\`"));
         }
         let mut parts = split_at_percents(text).into_iter();
-        let command = parts.next().unwrap_or_default();
+        let command = self.without_passwords(parts.next().unwrap_or_default(), name, env, span);
         let mut input = parts.collect::<Vec<_>>().join("\n");
         if input.is_empty() {
             return command;
@@ -35,6 +34,29 @@ impl Importer<'_> {
         self.findings.person(span, message);
         // The line break ends a comment that the command may have.
         format!("printf %s '{}' | ( {command}\n)", input.replace('\'', r"'\''"))
+    }
+
+    /// Moves each password in a command to a variable.
+    fn without_passwords(
+        &mut self,
+        mut command: String,
+        name: &str,
+        env: &mut BTreeMap<String, String>,
+        span: Span,
+    ) -> String {
+        for _ in 0..MOST_PASSWORDS {
+            let Some(range) = literal_password(&command) else { break };
+            let placeholder = self.hide(&format!("{name} password"), &command[range.clone()], span);
+            let variable = placeholder.trim_matches(['$', '{', ':', '}']).to_owned();
+            let reference = match open_quote(&command[..range.start]) {
+                Some('"') => format!("${{{variable}}}"),
+                Some(_) => format!("'\"${variable}\"'"),
+                None => format!("\"${variable}\""),
+            };
+            command.replace_range(range, &reference);
+            env.insert(variable, placeholder);
+        }
+        command
     }
 }
 
@@ -56,16 +78,42 @@ fn split_at_percents(text: &str) -> Vec<String> {
     parts
 }
 
-fn holds_password(text: &str) -> bool {
-    let is_literal = |value: &str| !value.trim_start_matches('"').starts_with(['$', '`']);
-    password_in(text).is_some_and(|range| is_literal(&text[range]))
-        || text.split_whitespace().any(|word| match word.split_once('=') {
-            Some((name, value)) => is_secret(name, value) && is_literal(value),
-            None => {
-                text.contains("mysql")
-                    && word.strip_prefix("-p").is_some_and(|rest| !rest.is_empty() && is_literal(rest))
-            }
-        })
+/// Where a command spells out a password: in a URL, after a name such as `--password=`, or after MySQL's `-p`.
+fn literal_password(command: &str) -> Option<Range<usize>> {
+    let is_mysql = command.contains("mysql") || command.contains("mariadb");
+    let mut starts =
+        command.split(' ').scan(0, |next, word| Some((std::mem::replace(next, *next + word.len() + 1), word)));
+    starts.find_map(|(at, word)| {
+        let (skipped, most) = match (word.split_once('='), password_in(word)) {
+            (Some((name, value)), _) if is_secret(name, value) && !name.contains("://") => (name.len() + 1, None),
+            (_, Some(range)) => (range.start, Some(at + range.end)),
+            _ if is_mysql && word.starts_with("-p") => (2, None),
+            _ => return None,
+        };
+        let start = at + skipped + usize::from(word[skipped..].starts_with(['"', '\'']));
+        let quote = open_quote(&command[..start]);
+        let ends = |letter: char| {
+            quote.map_or(letter.is_whitespace() || ";&|<>()\"'".contains(letter), |quote| letter == quote)
+        };
+        let rest = command.get(start..most.unwrap_or(command.len()))?;
+        let password = rest.split(ends).next()?;
+        let is_literal = quote == Some('\'') || !password.contains(['$', '`', '\\']);
+        (is_literal && !password.is_empty()).then(|| start..start + password.len())
+    })
+}
+
+/// The quote that a shell is within after `text`.
+fn open_quote(text: &str) -> Option<char> {
+    let (mut quote, mut letters) = (None, text.chars());
+    while let Some(letter) = letters.next() {
+        match (quote, letter) {
+            (None | Some('"'), '\\') => _ = letters.next(),
+            (None, '"' | '\'') => quote = Some(letter),
+            (Some(open), _) if open == letter => quote = None,
+            _ => {}
+        }
+    }
+    quote
 }
 
 /// A name for the job, from the program that does the work.

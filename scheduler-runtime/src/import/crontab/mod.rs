@@ -131,13 +131,15 @@ impl Importer<'_> {
             }
         };
         let name = command::name_of(text);
-        let script = self.script(text, &name, span);
+
         self.findings.copy(surroundings.env.iter().map(|(name, value)| name.len() + value.len() + 16).sum(), span)?;
+        let mut env = surroundings.env.clone();
+        let script = self.script(text, &name, &mut env, span);
         let mut process = Process::from(match &surroundings.shell {
             Some(shell) => Program::Command(vec![escape(shell), "-c".into(), escape(&script)]),
             None => Program::Shell(script),
         });
-        process.env.clone_from(&surroundings.env);
+        process.env = env;
         process.user = user.map(Into::into);
         process.working_directory = match (&surroundings.home, user) {
             (Some(home), _) => Some(home.into()),

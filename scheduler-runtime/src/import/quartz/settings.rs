@@ -144,6 +144,7 @@ impl Importer<'_> {
                 Err(_) => lacks_store |= is_store(&name),
             }
         }
+        settings.retain(|(name, _)| !(lacks_store && is_store(name)));
         let (section, refused) = self.read_keys(settings);
         lacks_store |= refused.iter().any(|name| is_store(name));
         if lacks_store && section["jobStore"].get("url").is_none() {
@@ -203,6 +204,13 @@ impl Importer<'_> {
         if name.starts_with("dataSource.") && binds("password", last) {
             let password = self.resolve(value, *span)?.plain().unwrap_or_else(str::to_owned);
             return Ok(if password.is_empty() { password } else { self.store_password(&password, *span) });
+        }
+        if name.starts_with("dataSource.")
+            && binds("user", last)
+            && let Err(missing) = self.resolve(value, *span)?.plain()
+        {
+            self.findings.person(*span, format!("the store's user is `${{{missing}}}`: set it in the environment"));
+            return Ok(format!("${{{missing}:}}"));
         }
         let value = self.resolve_plain(value, *span)?;
         if NUMBERS.iter().any(|number| binds(number, name)) {

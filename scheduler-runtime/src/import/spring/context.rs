@@ -12,7 +12,11 @@ use crate::import::xml::Element;
 impl Context<'_, '_> {
     pub(super) fn load(&mut self, file: &File, root: &Element) {
         if self.importer.files.first_use(file) {
-            self.nested(root.span, |context| Ok(context.load_beans(root))).ok();
+            let load = |context: &mut Self| {
+                context.load_beans(root);
+                Ok(())
+            };
+            self.nested(root.span, load).ok();
         }
     }
 
