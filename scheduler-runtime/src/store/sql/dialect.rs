@@ -42,15 +42,19 @@ impl Dialect {
         self != Self::Sqlite
     }
 
+    /// The clause that locks the alias `t`.
     pub(super) fn lock(self, lock: Lock) -> &'static str {
         match (self, lock) {
             (Self::Sqlite, _) | (_, Lock::None) => "",
             (Self::Postgres, Lock::Share) => " FOR KEY SHARE",
-            (Self::MySql, Lock::Share) => " LOCK IN SHARE MODE",
+            // MySQL must be told not to lock the batch, in words that MariaDB lacks. Each runs only its own kind of comment.
+            (Self::MySql, Lock::Share) => " /*!80000 FOR SHARE OF t */ /*M! LOCK IN SHARE MODE */",
+            (Self::MySql, Lock::Change | Lock::Update) => " FOR UPDATE /*!80000 OF t */",
+            (Self::MySql, Lock::Skip) => " FOR UPDATE /*!80000 OF t */ SKIP LOCKED",
             (Self::Postgres, Lock::Change) => " FOR NO KEY UPDATE",
-            (_, Lock::Change | Lock::Update) => " FOR UPDATE",
+            (Self::Postgres, Lock::Update) => " FOR UPDATE",
             (Self::Postgres, Lock::Claim) => " FOR NO KEY UPDATE OF j, t SKIP LOCKED",
-            (_, Lock::Skip | Lock::Claim) => " FOR UPDATE SKIP LOCKED",
+            (Self::Postgres, Lock::Skip) | (Self::MySql, Lock::Claim) => " FOR UPDATE SKIP LOCKED",
         }
     }
 

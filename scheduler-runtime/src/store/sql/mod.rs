@@ -26,7 +26,7 @@ mod driver;
 mod sqlite;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use async_trait::async_trait;
 use hashbrown::HashMap;
@@ -78,6 +78,8 @@ pub(crate) struct SqlStore {
     cap: Mutex<Option<u32>>,
     /// How many runs it has stored since it last had the server clear away dead rows.
     churn: AtomicU64,
+    /// Whether the jobs of the last runs to end all went with them, as in a queue of single fires.
+    jobs_go_with_runs: AtomicBool,
     /// What the driver runs in the background, until this is closed or dropped.
     tasks: Mutex<JoinSet<()>>,
 }
@@ -126,9 +128,23 @@ impl SqlStore {
             let other = pool(&names, Access::Write, OTHER_CONNECTIONS);
             (pool(&names, Access::Write, FIRING_CONNECTIONS), other.clone(), other)
         };
-        let (news, lanes, unreadable, cap, churn, tasks) = Default::default();
+        let (news, lanes, unreadable, cap, churn, jobs_go_with_runs, tasks) = Default::default();
         let clock = options.clock.clone();
-        Ok(Self { names, clock, firing, editing, reading, attendance, news, lanes, unreadable, cap, churn, tasks })
+        Ok(Self {
+            names,
+            clock,
+            firing,
+            editing,
+            reading,
+            attendance,
+            news,
+            lanes,
+            unreadable,
+            cap,
+            churn,
+            jobs_go_with_runs,
+            tasks,
+        })
     }
 }
 

@@ -4,6 +4,8 @@
 //! lock, since an application's transaction may hold it for long. And two transactions may each see the other's last row
 //! or run. So a job that is in doubt goes on the list of leftovers, which is worked off after the commit.
 
+use std::sync::atomic::Ordering;
+
 use hashbrown::HashSet;
 
 use super::read::{jobs_by_key, sorted};
@@ -16,6 +18,8 @@ use crate::store::sql::SqlStore;
 use crate::store::sql::dialect::Dialect;
 use crate::store::sql::statement::{Batch, Kind, Lock, Query, Rows, any};
 
+/// How many jobs it takes to judge the next batch by.
+const MANY: usize = 64;
 const MOST_LEFTOVERS_AT_ONCE: usize = 2000;
 
 fn has_rows(job: &str) -> String {
@@ -39,14 +43,24 @@ impl SqlTransaction<'_> {
         // The end of a run that has just been admitted will ask again.
         let (mut sure, unsure): (Vec<_>, Vec<_>) =
             jobs.iter().filter(|job| !self.admitted.contains(*job)).partition(|job| emptied.contains(*job));
-        // Whoever takes the last row from a job will see to it, so one that still has rows is not even locked.
-        let bare = Query::select("b.job_key", "").filter(format!("NOT ({})", has_rows("b.job_key")));
-        let bare = self.run(bare.each(sorted("job_key", unsure))).await?;
-        let bare: Vec<Key> = bare.iter().map(|row| row.text(0).into()).collect();
-        sure.extend(&bare);
+        let (guess, are_many) = (&self.store.jobs_go_with_runs, unsure.len() >= MANY);
+        // Whoever takes the last row from a job will see to it, so one that still has rows need not even be locked.
+        // Looking for those first is wasted where there have been none.
+        if are_many && guess.load(Ordering::Relaxed) {
+            sure.extend(&unsure);
+        } else {
+            let bare = Query::select("b.job_key", "").filter(format!("NOT ({})", has_rows("b.job_key")));
+            let bare = self.run(bare.each(sorted("job_key", unsure.iter().copied()))).await?;
+            let bare: HashSet<_> = bare.iter().map(|row| row.text(0)).collect();
+            sure.extend(unsure.iter().filter(|job| bare.contains(job.as_str())));
+        }
         sure.sort_unstable();
         sure.dedup();
-        Ok(self.delete_or_list(&sure).await? > 0)
+        let (deleted, listed) = self.delete_or_list(&sure).await?;
+        if are_many {
+            guess.store(deleted >= unsure.len(), Ordering::Relaxed);
+        }
+        Ok(listed > 0)
     }
 
     /// Whether others may have had to leave a job alone because this edit holds it.
@@ -63,11 +77,11 @@ impl SqlTransaction<'_> {
         Ok(!self.run(leftovers(1)).await?.is_empty())
     }
 
-    /// Deletes those of `jobs` that are unused, lists those in doubt as leftovers, and says how many it listed.
-    async fn delete_or_list(&mut self, jobs: &[&Key]) -> Result<usize> {
+    /// Deletes those of `jobs` that are unused, lists those in doubt as leftovers, and says how many of each.
+    async fn delete_or_list(&mut self, jobs: &[&Key]) -> Result<(usize, usize)> {
         let (locked, deleted) = self.delete_unused(jobs).await?;
         if deleted == jobs.len() || !self.store.names.dialect.locks_rows() {
-            return Ok(0);
+            return Ok((deleted, 0));
         }
         let columns = format!("t.job_key, CASE WHEN {} THEN 1 ELSE 0 END", has_rows("t.job_key"));
         let left = self.run(jobs_by_key(jobs.iter().copied()).filter("t.transient = 1").columns(columns)).await?;
@@ -75,15 +89,20 @@ impl SqlTransaction<'_> {
         let doubtful = left.iter().filter(|row| !row.flag(1) || !locked.contains(&Key::from(row.text(0))));
         let batch = Batch::of("job_key", Kind::Text, doubtful.map(|row| row.text(0)));
         let listed = batch.len();
-        self.run(Query::insert("leftovers", batch)).await.map(|_| listed)
+        self.run(Query::insert("leftovers", batch)).await.map(|_| (deleted, listed))
     }
 
     /// Returns the handles and keys of the transient jobs that it could lock, and how many of them it deleted.
     async fn delete_unused(&mut self, jobs: &[&Key]) -> Result<(Rows, usize)> {
-        let transient = jobs_by_key(jobs.iter().copied()).filter("t.transient = 1");
-        let locked = self.session()?.lock("jobs", "t.job_key", transient, Lock::Skip).await?;
         let has_runs = any("{runs r job}", "r.job_key = t.job_key AND r.{ours}");
         let unused = format!("t.transient = 1 AND NOT ({}) AND NOT ({has_runs})", has_rows("t.job_key"));
+        if !self.store.names.dialect.locks_rows() {
+            let delete = Query::delete("{jobs t key}").filter("t.job_key = b.job_key AND t.{ours}").filter(unused);
+            let deleted = self.run(delete.each(sorted("job_key", jobs.iter().copied()))).await?.affected;
+            return Ok((Rows::default(), deleted as usize));
+        }
+        let transient = jobs_by_key(jobs.iter().copied()).filter("t.transient = 1");
+        let locked = self.session()?.lock("jobs", "t.job_key", transient, Lock::Skip).await?;
         let handles = |rows: &Rows| rows.iter().map(|row| row.handle(0)).collect::<Vec<_>>();
         let delete = Query::delete("{jobs t handle}");
         let delete = if self.store.names.dialect == Dialect::MySql {
@@ -111,7 +130,7 @@ impl SqlStore {
         }
         transaction.run(Query::delete("{leftovers t handle}").at(list.iter().map(|row| row.handle(0)))).await?;
         // Those still in doubt go to the back of the list, once each.
-        let again = transaction.delete_or_list(&keys(&list).iter().collect::<Vec<_>>()).await?;
+        let (_, again) = transaction.delete_or_list(&keys(&list).iter().collect::<Vec<_>>()).await?;
         transaction.finish().await?;
         Ok(list.len() == MOST_LEFTOVERS_AT_ONCE && again < list.len() / 2)
     }
