@@ -129,26 +129,6 @@ impl Dialect {
         }
     }
 
-    /// Selects each lane that has a row waiting in it, with its earliest time, at the cost of one probe a lane.
-    pub(super) fn lane_heads(self) -> Query {
-        if self == Self::MySql {
-            return Query::select("t.queue, MIN(t.due)", "{triggers t queue}")
-                .filter("t.cluster = {cluster} AND t.queue > 0")
-                .tail("GROUP BY t.cluster, t.queue");
-        }
-        let first = |column: &str, relation: &str, lane: &str| {
-            format!(
-                "(SELECT t.{column} FROM {{triggers t queue}} WHERE t.cluster = {{cluster}} AND t.queue {relation} {lane} \
-                 ORDER BY t.queue, t.due LIMIT 1)"
-            )
-        };
-        let (start, step, due) = (first("queue", ">", "0"), first("queue", ">", "l.id"), first("due", "=", "l.id"));
-        Query::plain(format!(
-            "WITH RECURSIVE l(id) AS (SELECT {start} UNION ALL SELECT {step} FROM l WHERE l.id IS NOT NULL) \
-             SELECT l.id, {due} FROM l WHERE l.id IS NOT NULL"
-        ))
-    }
-
     /// Holds at least where `column` contains `:search` in any case of ASCII letters. `:search` is in lower case.
     pub(super) fn contains(self, column: &str) -> String {
         match self {

@@ -72,6 +72,8 @@ pub(crate) struct SqlStore {
     news: Arc<News>,
     /// A lane's number is a digest of it, so what is known of one never goes stale.
     lanes: Mutex<HashMap<LaneId, Arc<Lane>>>,
+    /// The lanes that the last claim found, in order.
+    last_lanes: Mutex<Vec<i64>>,
     /// Due rows that could not be read, for the next claim to put off.
     unreadable: Mutex<Vec<RowId>>,
     /// The cap on history that this process last pruned to.
@@ -128,7 +130,7 @@ impl SqlStore {
             let other = pool(&names, Access::Write, OTHER_CONNECTIONS);
             (pool(&names, Access::Write, FIRING_CONNECTIONS), other.clone(), other)
         };
-        let (news, lanes, unreadable, cap, churn, jobs_go_with_runs, tasks) = Default::default();
+        let (news, lanes, last_lanes, unreadable, cap, churn, jobs_go_with_runs, tasks) = Default::default();
         let clock = options.clock.clone();
         Ok(Self {
             names,
@@ -139,6 +141,7 @@ impl SqlStore {
             attendance,
             news,
             lanes,
+            last_lanes,
             unreadable,
             cap,
             churn,

@@ -69,7 +69,7 @@ impl Query {
         Self::new(Shape::Plain(text.into()))
     }
 
-    /// Several statements with no values, sent together. Any rows that they return must be single integers.
+    /// Several statements with no values, sent together. Any rows that they return must be integers, and equally wide.
     pub(super) fn script(text: impl Into<String>) -> Self {
         Self::new(Shape::Script(text.into()))
     }

@@ -5,6 +5,7 @@
 //! or run. So a job that is in doubt goes on the list of leftovers, which is worked off after the commit.
 
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use hashbrown::HashSet;
 
@@ -16,11 +17,20 @@ use crate::model::stored::{Changes, TriggerWrite};
 use crate::store::Purpose;
 use crate::store::sql::SqlStore;
 use crate::store::sql::dialect::Dialect;
-use crate::store::sql::statement::{Batch, Kind, Lock, Query, Rows, any};
+use crate::store::sql::statement::{Batch, Kind, Lock, Query, Row, Rows, any};
 
 /// How many jobs it takes to judge the next batch by.
 const MANY: usize = 64;
 const MOST_LEFTOVERS_AT_ONCE: usize = 2000;
+
+/// What became of some jobs.
+#[derive(Default)]
+struct Tally {
+    deleted: usize,
+    listed: usize,
+    /// Those of the listed that another transaction holds.
+    held: usize,
+}
 
 fn has_rows(job: &str) -> String {
     any("{triggers r job}", &format!("r.job_key = {job} AND r.{{ours}}"))
@@ -56,7 +66,7 @@ impl SqlTransaction<'_> {
         }
         sure.sort_unstable();
         sure.dedup();
-        let (deleted, listed) = self.delete_or_list(&sure).await?;
+        let Tally { deleted, listed, .. } = self.delete_or_list(&sure).await?;
         if are_many {
             guess.store(deleted >= unsure.len(), Ordering::Relaxed);
         }
@@ -77,19 +87,20 @@ impl SqlTransaction<'_> {
         Ok(!self.run(leftovers(1)).await?.is_empty())
     }
 
-    /// Deletes those of `jobs` that are unused, lists those in doubt as leftovers, and says how many of each.
-    async fn delete_or_list(&mut self, jobs: &[&Key]) -> Result<(usize, usize)> {
+    /// Deletes those of `jobs` that are unused, and lists those in doubt as leftovers.
+    async fn delete_or_list(&mut self, jobs: &[&Key]) -> Result<Tally> {
         let (locked, deleted) = self.delete_unused(jobs).await?;
         if deleted == jobs.len() || !self.store.names.dialect.locks_rows() {
-            return Ok((deleted, 0));
+            return Ok(Tally { deleted, ..Tally::default() });
         }
         let columns = format!("t.job_key, CASE WHEN {} THEN 1 ELSE 0 END", has_rows("t.job_key"));
         let left = self.run(jobs_by_key(jobs.iter().copied()).filter("t.transient = 1").columns(columns)).await?;
         let locked = keys(&locked);
-        let doubtful = left.iter().filter(|row| !row.flag(1) || !locked.contains(&Key::from(row.text(0))));
+        let is_held = |row: &Row<'_>| !locked.contains(&Key::from(row.text(0)));
+        let doubtful = left.iter().filter(|row| !row.flag(1) || is_held(row));
         let batch = Batch::of("job_key", Kind::Text, doubtful.map(|row| row.text(0)));
-        let listed = batch.len();
-        self.run(Query::insert("leftovers", batch)).await.map(|_| (deleted, listed))
+        let tally = Tally { deleted, listed: batch.len(), held: left.iter().filter(is_held).count() };
+        self.run(Query::insert("leftovers", batch)).await.map(|_| tally)
     }
 
     /// Returns the handles and keys of the transient jobs that it could lock, and how many of them it deleted.
@@ -118,20 +129,31 @@ impl SqlTransaction<'_> {
 }
 
 impl SqlStore {
-    /// Looks at some of the leftovers again, and says whether there are more to look at.
+    /// Looks at some of the leftovers again, and says whether it is worth looking at more.
     pub(in crate::store::sql) async fn collect_leftovers(&self) -> Result<bool> {
         if !self.names.dialect.locks_rows() {
             return Ok(false);
         }
+        let Tally { deleted, .. } = self.work_off_leftovers().await?;
+        Ok(deleted > MOST_LEFTOVERS_AT_ONCE / 2)
+    }
+
+    /// After a commit that stands whatever comes of this. Whoever holds a job now most often lets go in a moment.
+    pub(super) async fn collect_leftovers_promptly(&self) {
+        for pause in [2, 8, 30, 0] {
+            if !self.work_off_leftovers().await.is_ok_and(|tally| tally.held > 0) {
+                break;
+            }
+            tokio::time::sleep(Duration::from_millis(pause)).await;
+        }
+    }
+
+    async fn work_off_leftovers(&self) -> Result<Tally> {
         let mut transaction = SqlTransaction::begin(self, Purpose::Complete).await?;
         let list = transaction.run(leftovers(MOST_LEFTOVERS_AT_ONCE).lock(Lock::Skip)).await?;
-        if list.is_empty() {
-            return Ok(false);
-        }
         transaction.run(Query::delete("{leftovers t handle}").at(list.iter().map(|row| row.handle(0)))).await?;
         // Those still in doubt go to the back of the list, once each.
-        let (_, again) = transaction.delete_or_list(&keys(&list).iter().collect::<Vec<_>>()).await?;
-        transaction.finish().await?;
-        Ok(list.len() == MOST_LEFTOVERS_AT_ONCE && again < list.len() / 2)
+        let tally = transaction.delete_or_list(&keys(&list).iter().collect::<Vec<_>>()).await?;
+        transaction.finish().await.map(|()| tally)
     }
 }

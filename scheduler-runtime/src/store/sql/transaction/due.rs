@@ -2,6 +2,7 @@
 //!
 //! There is no table of lanes to grow or to keep in step: each row carries its lane, and the lane's digest as its number.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use crate::Result;
 use crate::model::Moment;
 use crate::model::stored::{JobRecord, Lane, RowId};
 use crate::store::sql::codec::decode;
+use crate::store::sql::dialect::Dialect;
 use crate::store::sql::statement::Kind::Int;
 use crate::store::sql::statement::{Batch, Lock, Query, Row};
 use crate::store::sql::{SqlStore, records};
@@ -20,17 +22,50 @@ use crate::store::{Due, LaneHead, LaneId, Purpose};
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(60);
 const IN_LANE: &str = "t.cluster = {cluster} AND t.queue = b.lane AND t.queue IS NOT NULL";
 
+/// Selects `columns` of the earliest row of the first lane that stands in `relation` to `lane`.
+fn head(columns: &str, relation: &str, lane: &str) -> String {
+    format!(
+        "(SELECT {columns} FROM {{triggers t queue}} WHERE t.cluster = {{cluster}} AND t.queue {relation} {lane} \
+         ORDER BY t.queue, t.due LIMIT 1)"
+    )
+}
+
 impl SqlTransaction<'_> {
+    /// Each lane that has a row waiting in it, with its earliest time. It hops from one to the next, at a probe a lane.
+    async fn lane_heads(&mut self) -> Result<BTreeMap<i64, Moment>> {
+        let read = |row: Row<'_>| (row.int(0), row.moment(1));
+        if self.store.names.dialect != Dialect::MySql {
+            let (start, step, due) =
+                (head("t.queue", ">", "0"), head("t.queue", ">", "l.id"), head("t.due", "=", "l.id"));
+            let hops = format!(
+                "WITH RECURSIVE l(id) AS (SELECT {start} UNION ALL SELECT {step} FROM l WHERE l.id IS NOT NULL) \
+             SELECT l.id, {due} FROM l WHERE l.id IS NOT NULL"
+            );
+            return Ok(self.run(Query::plain(hops)).await?.iter().map(read).collect());
+        }
+        // MySQL hops only from constants, so it starts from all of last time's lanes at once, and then from any new ones.
+        let (mut heads, last) = (BTreeMap::new(), self.store.last_lanes.lock().clone());
+        let mut starts = [&[0], &*last].concat();
+        while !starts.is_empty() {
+            let hops: Vec<_> = starts.iter().map(|lane| head("t.queue, t.due", ">", &lane.to_string())).collect();
+            let found = self.run(Query::script(hops.join(" UNION ALL "))).await?;
+            let is_new =
+                |&(lane, due): &(i64, Moment)| heads.insert(lane, due).is_none() && last.binary_search(&lane).is_err();
+            starts = found.iter().map(read).filter(is_new).map(|(lane, _)| lane).collect();
+        }
+        *self.store.last_lanes.lock() = heads.keys().copied().collect();
+        Ok(heads)
+    }
+
     pub(super) async fn read_lanes(&mut self) -> Result<Vec<LaneHead>> {
         let store = self.store;
-        let heads = self.run(store.names.dialect.lane_heads()).await?;
-        let ids = || heads.iter().map(|row| LaneId(row.int(0)));
+        let heads = self.lane_heads().await?;
         let unknown: Vec<_> = {
             let mut known = store.lanes.lock();
             if known.len() > 2 * heads.len() + 1000 {
                 known.clear();
             }
-            ids().filter(|id| !known.contains_key(id)).map(|id| id.0).collect()
+            heads.keys().copied().filter(|&id| !known.contains_key(&LaneId(id))).collect()
         };
         let describe = Query::select("t.queue, t.needs, t.trigger_key, t.part", "{triggers t queue}").filter(IN_LANE);
         let described = self.run(describe.tail("ORDER BY t.due LIMIT 1").each(Batch::of("lane", Int, unknown))).await?;
@@ -41,9 +76,8 @@ impl SqlTransaction<'_> {
                 None => store.unreadable.lock().push(RowId { key: row.text(2).into(), part: row.int(3) }),
             }
         }
-        let head =
-            |(id, row): (LaneId, Row<'_>)| Some(LaneHead { id, lane: known.get(&id)?.clone(), due: row.moment(1) });
-        Ok(ids().zip(heads.iter()).filter_map(head).collect())
+        let head = |(id, due)| Some(LaneHead { id: LaneId(id), lane: known.get(&LaneId(id))?.clone(), due });
+        Ok(heads.into_iter().filter_map(head).collect())
     }
 
     pub(super) async fn read_due(&mut self, lanes: &[LaneId], limit: usize) -> Result<Vec<Due>> {

@@ -214,8 +214,7 @@ impl Transaction for SqlTransaction<'_> {
             }
         }
         if has_leftovers {
-            // The commit stands whatever comes of this, and housekeeping tries again.
-            store.collect_leftovers().await.ok();
+            store.collect_leftovers_promptly().await;
         }
         Ok(())
     }
