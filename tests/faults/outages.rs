@@ -138,7 +138,9 @@ pub fn a_server_that_comes_back_empty_is_filled_again(store: Store) {
     for job in ["quick", "slow", "counter"] {
         eventually("the job runs again", || cluster.notes(job, Step::Ended).into_iter().find(|note| note.slot > wiped));
     }
-    nodes.iter().for_each(|node| node.await_log("the store has lost"));
+    nodes.iter().for_each(|node| node.await_log("has come back empty"));
+    let told = cluster.ask(async |scheduler| Ok(scheduler.nodes().await)).expect_err("a client is told too, once");
+    assert!(told.to_string().contains("has come back empty"), "{told}");
     let slots: Vec<_> = cluster.notes("quick", Step::Began).iter().map(|note| note.slot).collect();
     assert!(slots.is_sorted_by(|a, b| a < b), "a slot ran twice");
     // A resource that remembers the highest fence must not refuse every run from now on.

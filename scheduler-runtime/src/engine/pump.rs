@@ -18,6 +18,9 @@ use crate::{ErrorKind, Result, Scheduler};
 const POLL: Duration = Duration::from_millis(500);
 /// How long to leave a store alone after it has failed.
 const OUTAGE_PAUSE: Duration = Duration::from_millis(250);
+/// For how long after a failed claim one that only reads is no proof of health: a full store answers those, and the due
+/// rows may have been in the hands of another node that is about to fail too.
+const DOUBT: Duration = Duration::from_secs(5);
 const CHORES_EVERY: Duration = Duration::from_secs(5);
 /// How long a node that has just claimed holds back, so that the others get their turn.
 const COURTESY: Duration = Duration::from_millis(3);
@@ -45,6 +48,7 @@ struct Pump {
     next_write: Duration,
     earliest_claim: Duration,
     next_chores: Duration,
+    doubt_until: Duration,
     claimed_lately: bool,
 }
 
@@ -66,6 +70,7 @@ pub(super) async fn run(engine: Arc<Engine>, scheduler: Scheduler) {
         next_poll: Duration::ZERO,
         next_write: Duration::ZERO,
         earliest_claim: Duration::ZERO,
+        doubt_until: Duration::ZERO,
         claimed_lately: false,
     };
     loop {
@@ -193,8 +198,11 @@ impl Pump {
         } else {
             return;
         };
-        // That the store can be read does not show that a claim would work.
-        if !reads_back || result.is_err() {
+        if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Store) {
+            self.doubt_until = engine.clock.elapsed() + DOUBT;
+        }
+        let wrote_nothing = result.as_ref().is_ok_and(|launches| reads_back || launches.is_empty());
+        if !wrote_nothing || engine.clock.elapsed() >= self.doubt_until {
             engine.note_store(Duty::Claim, &result);
         }
         match result {

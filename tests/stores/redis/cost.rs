@@ -21,7 +21,8 @@ async fn fires_share_commands_whatever_else_is_stored() -> Result<()> {
     let builder = || notes.builder(&server).clock(&clock);
     let elsewhere = builder().target("elsewhere", async || {}).build().await?;
     let each = |group: &'static str| (0..FIRES).map(move |index| format!("{group}/{index}"));
-    let idle = each("idle").map(|key| (JobDetail::new(&key, "note"), Trigger::new(&key, Schedule::at(Moment::from_millis(1 << 40)))));
+    let idle = each("idle")
+        .map(|key| (JobDetail::new(&key, "note"), Trigger::new(&key, Schedule::at(Moment::from_millis(1 << 40)))));
     let unclaimable =
         each("theirs").map(|key| (JobDetail::new(&key, "elsewhere"), Trigger::new(&key, Schedule::now())));
     elsewhere.apply(batch(idle.chain(unclaimable).chain(each("paused").map(|key| once_now(&key))))).await?;
