@@ -24,6 +24,7 @@ manual! {
     jobs: "docs/jobs.md",
     listeners: "docs/listeners.md",
     misfires: "docs/misfires.md",
+    readme: "README.md",
     scheduling: "docs/scheduling.md",
     testing: "docs/testing.md",
     timers: "docs/timers.md",
