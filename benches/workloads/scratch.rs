@@ -1,7 +1,6 @@
 //! A store that holds nothing else, and the schedulers that work on it.
 
 #[path = "../../tests/support/servers.rs"]
-#[allow(dead_code, reason = "tests use more of it")]
 mod servers;
 
 use std::time::{Duration, Instant};
@@ -79,7 +78,10 @@ impl Scratch {
         let mut cluster = Vec::new();
         for node in 0..self.nodes {
             let on_fire = on_fire.clone();
-            let probe = move |context: JobContext| std::future::ready(on_fire(node, &context));
+            let probe = move |context: JobContext| {
+                on_fire(node, &context);
+                std::future::ready(())
+            };
             cluster.push(self.builder().target("probe", probe).build().await?);
         }
         Ok(cluster)

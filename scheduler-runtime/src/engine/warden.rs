@@ -55,7 +55,8 @@ impl Engine {
                 }
                 continue;
             }
-            if !node.dead && !(judge.patience(node).is_zero() && self.bury(node).await?) {
+            let dead = node.dead || (judge.patience(node).is_zero() && self.bury(node).await?);
+            if !dead {
                 continue;
             }
             if !cleared.contains(&node.incarnation) && self.recover(node, judge).await? {

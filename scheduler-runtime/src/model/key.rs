@@ -68,7 +68,7 @@ impl From<&Key> for Key {
 
 impl PartialEq<&str> for Key {
     fn eq(&self, other: &&str) -> bool {
-        *self == Key::from(*other)
+        self.0 == Key::from(*other).0
     }
 }
 

@@ -44,6 +44,7 @@ impl Scheduler {
     /// As [`Self::apply`], once, in a transaction that was begun elsewhere for [`Batch::purpose`].
     ///
     /// Listeners hear nothing, since only the owner of the transaction knows whether it lasts.
+    #[cfg_attr(not(any(feature = "sqlite", feature = "postgres", feature = "mysql")), expect(dead_code))]
     pub(crate) async fn apply_within(
         &self,
         mut transaction: Box<dyn Transaction + '_>,

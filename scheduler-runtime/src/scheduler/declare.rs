@@ -22,6 +22,7 @@ pub(super) struct Held {
     pub(super) digest: SmolStr,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each reload")]
 pub(super) enum Declaring {
     Done {
         summary: ReloadSummary,

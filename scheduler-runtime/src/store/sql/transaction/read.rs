@@ -118,7 +118,9 @@ impl SqlTransaction<'_> {
     }
 
     pub(super) async fn read_runs(&mut self, selects: &[RunSelect]) -> Result<Vec<Run>> {
-        let job = |select| if let &RunSelect::Job(ref job) = select { Some(job) } else { None };
+        fn job(select: &RunSelect) -> Option<&Key> {
+            if let RunSelect::Job(job) = select { Some(job) } else { None }
+        }
         let all = || Query::select(records::RUN, "{runs t}").filter("t.{ours}").tail("ORDER BY t.fence");
         // Only jobs have an index, since each one slows every fire and the table holds just what is in flight.
         let query = match (selects, selects.iter().map(job).collect::<Option<Vec<_>>>()) {
