@@ -40,8 +40,10 @@ pub(super) fn unless_contended<T>(result: Result<T>) -> Result<Option<T>> {
 
 pub(super) async fn retrying<T>(mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
     for _ in 0..200 {
-        if let Some(value) = unless_contended(attempt().await)? {
-            return Ok(value);
+        match unless_contended(attempt().await) {
+            Ok(Some(value)) => return Ok(value),
+            Err(error) if !crate::store::Locked::caused(&error) => return Err(error),
+            _ => {}
         }
         tokio::time::sleep(Duration::from_millis(fastrand::u64(..20))).await;
     }
