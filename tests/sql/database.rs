@@ -127,7 +127,7 @@ impl Database {
     }
 
     pub async fn execute(&self, text: &str) {
-        connected!(self, |connection| drop(sqlx::raw_sql(self.sql(text)).execute(&mut connection).await.unwrap()));
+        connected!(self, |connection| sqlx::raw_sql(self.sql(text)).execute(&mut connection).await.map(drop).unwrap());
     }
 
     pub async fn count(&self, from: &str) -> i64 {
@@ -143,7 +143,10 @@ impl Database {
             .config_text("scheduler: {}")
             .set("scheduler.jobStore.url", &*self.url)
             .set("scheduler.jobStore.tablePrefix", &*self.prefix)
-            .target("note", move |context: JobContext| std::future::ready(noted.note(&context)))
+            .target("note", move |context: JobContext| {
+                noted.note(&context);
+                async {}
+            })
             .target("fail", move |context: JobContext| {
                 failed.note(&context);
                 async move {
