@@ -36,6 +36,21 @@ fn memory_is_refused_and_no_file_is_made() {
 }
 
 #[test]
+fn only_migrate_and_run_make_tables_or_a_cluster() {
+    let folder = Folder::with(&format!("{STORE}jobDetails:\n  a: {{ shell: x, {NEVER} }}"));
+    folder.ok("migrate");
+    for (slip, lack) in
+        [("jobStore.tablePrefix=typo_", "no tables `typo_*`"), ("instanceName=typo", "no cluster `typo`")]
+    {
+        assert_eq!(folder.json(&format!("plan --set {slip}"))["jobs"]["added"], json!(["a"]));
+        for line in ["list", "pause --all", "nodes"] {
+            assert_has(&folder.refused(&format!("{line} --set {slip}")), &[lack, "migrate`"]);
+        }
+    }
+    assert_eq!(folder.json("list"), json!([]));
+}
+
+#[test]
 fn a_triggered_run_shows_in_history() {
     let (folder, _running) = started(&format!("  reports/daily: {{ shell: echo $SCHEDULER_DATA, {NEVER} }}"));
     let queued = folder.json("trigger reports/daily --data day=monday");
@@ -55,6 +70,31 @@ fn a_triggered_run_shows_in_history() {
             assert_has(&folder.refused(&format!("{command} {slip}")), &["did you mean `reports/daily`?"]);
         }
     }
+}
+
+#[test]
+fn jobs_can_be_paused_while_the_file_has_errors_that_do_not_concern_the_store() {
+    let (folder, _running) = started(&format!("  a: {{ shell: x, {NEVER} }}"));
+    let store = "jobStore: { url: 'sqlite:jobs.db' }";
+    let jobs = "jobDetails: { a: { command: [x, '${ONLY_THE_SERVICE_HAS_THIS}'], cron: nonsense } }";
+    let write =
+        |settings: &str| folder.write("applicationContext.yaml", &format!("scheduler: {{ {settings} }}\n{jobs}"));
+
+    write(&format!("{store}, admin: {{ token: '${{NOR_THIS}}' }}"));
+    assert_has(&folder.ends(0, "pause a").1, &["has errors", "`check`"]);
+    assert_has(&folder.ok("why a"), &["paused since"]);
+    for line in ["check", "plan", "run"] {
+        assert_has(&folder.refused(line), &["nonsense"]);
+    }
+
+    // Each of these leaves in doubt which cluster is meant.
+    for (doubt, error) in [("instanceName: '${CLUSTER}'", "CLUSTER"), ("instanceNam: b", "instanceNam"), ("[", "error")]
+    {
+        write(&format!("{store}, {doubt}"));
+        assert_has(&folder.refused("resume a"), &[error]);
+    }
+    write(store);
+    assert_eq!(folder.json("list")[0]["triggers"][0]["status"], "paused");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use super::arguments::{Options, program};
 use super::times;
-use crate::config::{Context, parse_override};
+use crate::config::{Context, Need, load_for, parse_override};
 use crate::model::stored::JobRecord;
 use crate::model::{Key, Zone};
 use crate::rules::edit::not_found;
@@ -32,7 +32,12 @@ impl Invocation {
 
     /// Reads the configuration.
     pub(super) async fn load(&mut self) -> Result<Context> {
-        let mut context = prepare::load(&self.builder.sources).await?;
+        self.load_for(Need::Everything).await
+    }
+
+    async fn load_for(&mut self, need: Need) -> Result<Context> {
+        let sources = self.builder.sources.clone();
+        let mut context = prepare::off_thread(move || load_for(need, &sources)).await?;
         self.secrets.absorb(&context.secrets);
         context.secrets = self.secrets.clone();
         self.builder.sources.pin(&context);
@@ -57,14 +62,25 @@ impl Invocation {
         Ok(options)
     }
 
-    /// Does `work` on the store, without joining the cluster. A mistyped path leaves no empty database behind.
-    pub(super) async fn with_store(mut self, work: impl AsyncFnOnce(&Connection) -> Result<()>) -> Result<()> {
-        let context = self.load().await?;
-        if let Some(file) = self.shared_store(&context)?.as_ref().and_then(StoreOptions::absent_file) {
-            let help = format!("it is made by the first `{0} run`, or by `{0} migrate`", program());
-            let message = format!("there is no store at {} yet", file.display());
-            return Err(Error::new(ErrorKind::NotFound, message).with_help(help));
+    /// Opens the store for [`Self::with_store_of`], or fails as `NotFound`. A mistyped name leaves nothing behind.
+    pub(super) async fn open_existing(&mut self, context: &Context) -> Result<()> {
+        if let Some(file) = self.shared_store(context)?.as_ref().and_then(StoreOptions::absent_file) {
+            return Err(Error::new(ErrorKind::NotFound, format_args!("there is no store at {} yet", file.display())));
         }
+        self.builder.store = Some(self.builder.open_store(context, true).await?);
+        Ok(())
+    }
+
+    /// Does `work` on a store that exists, without joining the cluster.
+    pub(super) async fn with_store(mut self, work: impl AsyncFnOnce(&Connection) -> Result<()>) -> Result<()> {
+        // Nodes run on through a bad edit, with secrets that this shell may lack. Their jobs must stay within reach.
+        let context = self.load_for(Need::Store).await?;
+        self.open_existing(&context).await.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                error.with_help(format!("it is made by the first `{0} run`, or by `{0} migrate`", program()))
+            }
+            _ => error,
+        })?;
         self.with_store_of(context, work).await
     }
 

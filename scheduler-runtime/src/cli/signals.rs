@@ -64,7 +64,7 @@ impl Signals {
             tracing::error!("a second signal: exiting at once");
             std::process::exit(1);
         }
-        self.stop.cancel();
         tracing::info!("shutting down; a second signal exits at once");
+        self.stop.cancel();
     }
 }

@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 
 use super::diagnostics::Report;
 use super::read::Reader;
+use super::syntax::Node;
 use super::{Diagnostics, Inputs, Locations, Placeholders, layers, quartz};
 use crate::model::{Declarations, EventKind, JobData, Settings};
 use crate::registry::BeanDefinition;
@@ -116,6 +117,18 @@ impl From<Refusal> for Error {
 ///
 /// If anything is wrong, with all that is.
 pub fn load(sources: &Sources) -> Result<Context, Refusal> {
+    load_for(Need::Everything, sources)
+}
+
+/// How much of a configuration must be valid.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Need {
+    Everything,
+    /// Enough to be sure which store and cluster are meant. The declarations may be incomplete: never apply them.
+    Store,
+}
+
+pub(crate) fn load_for(need: Need, sources: &Sources) -> Result<Context, Refusal> {
     let environment = Arc::new(sources.environment.clone().unwrap_or_else(process_environment));
     let mut report = Report::default();
     let layers::Merged { mut tree, files, inputs, ranks } = layers::gather(sources, &environment, &mut report);
@@ -123,14 +136,31 @@ pub fn load(sources: &Sources) -> Result<Context, Refusal> {
 
     let mut reader = Reader::new(&mut report, Some(&placeholders));
     quartz::apply(&mut tree, &ranks, &mut reader);
+    // An error so far is in the syntax or a key, and may hide a setting.
+    let suffices = need == Need::Store && !reader.report.has_errors() && store_settings_are_valid(&tree, &placeholders);
     let (settings, declarations, beans, listeners) = reader.context(&tree);
 
     if report.has_errors() {
-        return Err(Refusal { diagnostics: report.errors(), inputs });
+        if !suffices {
+            return Err(Refusal { diagnostics: report.errors(), inputs });
+        }
+        tracing::warn!("the configuration has errors that do not concern the store: `check` shows them");
     }
     let (notes, secrets) = (report.notes(), report.secrets.clone());
     let locations = Locations::new(tree, report);
     Ok(Context { settings, declarations, beans, listeners, placeholders, secrets, notes, files, inputs, locations })
+}
+
+/// Whether the `scheduler` section is valid, apart from what only a running node uses.
+fn store_settings_are_valid(tree: &Node, placeholders: &Placeholders) -> bool {
+    let mut section = tree.entry("scheduler").cloned();
+    if let Some(section) = &mut section {
+        section.node.take("admin");
+        section.node.take("context");
+    }
+    let mut report = Report::default();
+    Reader::new(&mut report, Some(placeholders)).context(&Node::map(tree.span, section.into_iter().collect()));
+    !report.has_errors()
 }
 
 fn process_environment() -> BTreeMap<String, String> {

@@ -27,6 +27,7 @@ pub(crate) mod syntax;
 mod watcher;
 
 pub use context::{Context, ListenerDefinition, Refusal, Sources, load};
+pub(crate) use context::{Need, load_for};
 pub use diagnostics::{Diagnostic, Diagnostics, Location, Locations, Place, Severity};
 pub use inputs::Inputs;
 pub use json::{

@@ -28,7 +28,7 @@ pub struct SchedulerBuilder {
     /// Ends a build that is still waiting for a bean, the store or the cluster.
     pub(crate) give_up: CancellationToken,
     pub(crate) clock: Clock,
-    store: Option<Arc<dyn Store>>,
+    pub(crate) store: Option<Arc<dyn Store>>,
     watch: bool,
     remote_targets: bool,
 }
@@ -269,6 +269,18 @@ impl SchedulerBuilder {
         is_unconfigured && self.targets.is_empty() && crate::__private::TARGETS.is_empty()
     }
 
+    /// The store that was given, or else the one that `context` names.
+    pub(crate) async fn open_store(&mut self, context: &Context, must_exist: bool) -> Result<Arc<dyn Store>> {
+        if let Some(store) = self.store.take() {
+            return Ok(store);
+        }
+        let options = StoreOptions { must_exist, ..StoreOptions::from_settings(&context.settings, self.clock.clone()) };
+        let class =
+            StoreClass::find(&options).map_err(|error| prepare::located(context, [(Place::Settings, error)]))?;
+        let masked = |error: Error| Error::new(error.kind(), context.secrets.mask(&error.to_string()));
+        (class.open)(options).await.map_err(masked)
+    }
+
     async fn assemble(
         &mut self,
         context: &Context,
@@ -277,16 +289,7 @@ impl SchedulerBuilder {
         member: bool,
     ) -> Result<Scheduler> {
         let settings = context.settings.clone();
-        let store = match self.store.take() {
-            Some(store) => store,
-            None => {
-                let options = StoreOptions::from_settings(&settings, self.clock.clone());
-                let class = StoreClass::find(&options)
-                    .map_err(|error| prepare::located(context, [(Place::Settings, error)]))?;
-                let masked = |error: Error| Error::new(error.kind(), context.secrets.mask(&error.to_string()));
-                (class.open)(options).await.map_err(masked)?
-            }
-        };
+        let store = self.open_store(context, false).await?;
         let env = Env::new(&settings, settings.instance_id.clone().unwrap_or_else(automatic_id));
         let (beans, placeholders) = (Arc::new(beans), context.placeholders.clone());
         let wiring = Wiring { settings, env, targets, beans, placeholders, dry_run: self.dry_run };

@@ -20,6 +20,8 @@ pub struct StoreOptions {
     pub instance_name: SmolStr,
     /// When this is a [test clock](Clock::is_manual), the store reads it instead of its server's.
     pub clock: Clock,
+    /// Whether to fail as `NotFound` rather than make the tables or the cluster, and to migrate nothing.
+    pub must_exist: bool,
 }
 
 impl StoreOptions {
@@ -34,6 +36,7 @@ impl StoreOptions {
             table_prefix: settings.job_store.table_prefix.clone(),
             instance_name: settings.instance_name.clone(),
             clock,
+            must_exist: false,
         }
     }
 

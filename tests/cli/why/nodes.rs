@@ -66,7 +66,8 @@ async fn retired() -> Result<()> {
     let new = Scene::of(&clock, builder(&clock, ANOTHER).store(store)).await?;
     new.until("00:02:30").await;
     for at in [Some("00:02:00"), None] {
-        new.says(at, Answer::Retired, &["retired on Tue 2030-01-01 00:01:30", "no longer declares it"]).await?;
+        new.says(at, Answer::Retired, &["retired on Tue 2030-01-01 00:01:30", "its application no longer declares it"])
+            .await?;
     }
     new.says(Some("00:01:00"), Answer::Ran, &[]).await.map(drop)
 }

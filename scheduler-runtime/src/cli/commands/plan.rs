@@ -12,7 +12,6 @@ use crate::config::{calendar_to_json, job_to_json, trigger_to_json};
 use crate::model::stored::{Document, JobSelect, Reads, RowId, TriggerSelect};
 use crate::model::{Declarations, Difference, Key, Origin, ReloadSummary};
 use crate::rules::timetable::describe;
-use crate::store::StoreOptions;
 use crate::{Error, ErrorKind, Result, Secrets};
 
 #[derive(Serialize)]
@@ -41,9 +40,12 @@ struct Change {
 
 pub(super) async fn execute(mut invocation: Invocation, out: &mut Output) -> Result<()> {
     let mut context = invocation.load().await?;
-    if let Some(file) = invocation.shared_store(&context)?.as_ref().and_then(StoreOptions::absent_file) {
-        tracing::warn!("there is no store at {} yet, so everything is new", file.display());
-        invocation.builder.isolate(&mut context);
+    match invocation.open_existing(&context).await {
+        Err(absent) if absent.kind() == ErrorKind::NotFound => {
+            tracing::warn!("{absent}, so everything is new");
+            invocation.builder.isolate(&mut context);
+        }
+        opened => opened?,
     }
     invocation
         .with_store_of(context, async |store| {

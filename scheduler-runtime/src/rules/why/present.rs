@@ -45,7 +45,10 @@ impl Facts {
                 let when = self.when(retired, self.zone_of(&self.key));
                 Some(Finding::new(
                     Answer::Retired,
-                    format_args!("The job was retired on {when}: {} no longer declares it.", job.origin),
+                    format_args!(
+                        "The job was retired on {when}: its application no longer declares it. It came from {}.",
+                        job.origin
+                    ),
                 ))
             }
             None => (job.detail.options.disabled)
@@ -107,7 +110,7 @@ impl Facts {
             (_, Some(retired), _) => Finding::new(
                 Answer::Retired,
                 format_args!(
-                    "The trigger was retired on {}: {} no longer declares it.",
+                    "The trigger was retired on {}: its application no longer declares it. It came from {}.",
                     self.when(retired, row.zone),
                     row.origin
                 ),

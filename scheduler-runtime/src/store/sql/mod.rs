@@ -119,7 +119,11 @@ impl SqlStore {
     async fn open(options: &StoreOptions, driver: Arc<dyn Driver>, attendance: Box<dyn Attendance>) -> Result<Self> {
         let pool = |names: &Arc<Names>, access, size| Pool::new(driver.clone(), names.clone(), access, size);
         let mut session = pool(&Arc::new(schema::names(options)?), Access::Write, 1).connect().await?;
-        let names = schema::prepare(&mut session, &options.instance_name).await;
+        let names = if options.must_exist {
+            schema::find(&mut session, &options.instance_name).await
+        } else {
+            schema::prepare(&mut session, &options.instance_name).await
+        };
         session.close().await;
         let names = Arc::new(names?);
         let (firing, editing, reading) = if names.dialect == Dialect::Sqlite {

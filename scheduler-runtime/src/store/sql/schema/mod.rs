@@ -81,6 +81,20 @@ pub(super) async fn prepare(session: &mut Session, instance_name: &str) -> Resul
     Ok(names)
 }
 
+/// As [`prepare`], without changing anything.
+pub(super) async fn find(session: &mut Session, instance_name: &str) -> Result<Names> {
+    let prefix = session.names.prefix.clone();
+    let absent = |what: String| Error::new(ErrorKind::NotFound, format_args!("the database has no {what} yet"));
+    match version(session).await? {
+        0 => Err(absent(format!("tables `{prefix}*`"))),
+        found if found < MIGRATIONS.len() => {
+            Err(Error::store(format_args!("the tables `{prefix}*` are at the older schema version {found}"))
+                .with_help("use the release that runs on them, or `migrate` them"))
+        }
+        _ => find_cluster(session, instance_name).await?.ok_or_else(|| absent(format!("cluster `{instance_name}`"))),
+    }
+}
+
 /// How many migrations have been made.
 async fn version(session: &mut Session) -> Result<usize> {
     let (dialect, prefix) = (session.dialect(), session.names.prefix.clone());
