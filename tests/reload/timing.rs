@@ -150,6 +150,6 @@ async fn a_fixed_delay_goes_on_when_it_is_given_another_job_during_a_run() -> Re
     let fixture = Fixture::new(&file("a")).await?;
     fixture.reload(&file("b")).await?;
     fixture.advance(45).await;
-    assert_eq!((fixture.runs.starts("a"), fixture.runs.starts("b")), (vec![0], vec![35, 45]));
+    assert_eq!((fixture.runs.starts("a"), fixture.runs.starts("b")), (vec![0], vec![10, 20, 30, 40]));
     Ok(())
 }
