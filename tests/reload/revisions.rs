@@ -160,3 +160,26 @@ async fn a_node_that_lacks_a_jobs_value_leaves_the_job_to_others() -> Result<()>
     assert_eq!(runs, [("new", Outcome::Succeeded), ("old", Outcome::Succeeded)]);
     Ok(())
 }
+
+#[tokio::test]
+async fn an_old_program_that_reads_the_new_file_leaves_the_new_programs_jobs() -> Result<()> {
+    let cluster = Cluster::new();
+    let is_retired = async |scheduler: &Scheduler| {
+        anyhow::Ok(scheduler.job("annotated").await?.context("no job")?.state.retired.is_some())
+    };
+    cluster.start("old", OLD).await?;
+    let new = cluster.builder("new", NEW).annotations(true).build().await?;
+    let old = cluster.start("old with the new file", NEW).await?;
+    cluster.clock.advance(seconds(10)).await;
+    assert!(!is_retired(&old).await?);
+    assert_eq!(old.config_status().outranked.context("it should be outranked")?.by, "new");
+
+    // The outranked revision has kept its number, and is the one that a rollback goes to.
+    let newer = cluster.builder("newer", 30).annotations(true).build().await?;
+    assert_eq!([&new, &old, &newer].map(|node| node.config_status().revision), [2, 3, 4]);
+    new.shutdown().await;
+    newer.shutdown().await;
+    cluster.clock.advance(seconds(2)).await;
+    assert_eq!((is_retired(&old).await?, rate_in_force(&old).await?), (true, NEW));
+    Ok(())
+}

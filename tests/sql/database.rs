@@ -106,6 +106,7 @@ impl Database {
             instance_id: number.to_string().into(),
             application: "tests".into(),
             revision: 0,
+            release: 0,
             started: Moment::MIN,
             checkin_interval: Duration::from_secs(1),
             timeout: Duration::from_secs(15),

@@ -22,6 +22,7 @@ pub(super) fn newcomer(wiring: &Wiring) -> NodeRecord {
         instance_id: wiring.env.instance_id.clone(),
         application: wiring.settings.application.clone(),
         revision: 0,
+        release: 0,
         started: Moment::MIN,
         checkin_interval: store.cluster_checkin_interval,
         timeout: store.cluster_timeout,

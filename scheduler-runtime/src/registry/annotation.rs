@@ -29,3 +29,10 @@ pub fn annotations() -> Vec<&'static Annotation> {
     all.sort_by_key(|annotation| (annotation.target, annotation.file, annotation.line, annotation.column));
     all
 }
+
+/// A digest of what these attributes say, wherever in the source they stand.
+pub(crate) fn digest_of(annotations: &[&Annotation]) -> u64 {
+    let mut said: Vec<_> = annotations.iter().map(|it| (it.target, it.group, it.trigger, it.keys)).collect();
+    said.sort_unstable();
+    xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&said).unwrap_or_default())
+}

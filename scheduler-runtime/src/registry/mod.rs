@@ -15,6 +15,7 @@ mod targets;
 mod timing_classes;
 mod wiring;
 
+pub(crate) use annotation::digest_of;
 pub use annotation::{Annotation, annotations};
 pub use bean::Bean;
 pub use beans::Beans;

@@ -1,4 +1,7 @@
 //! Whose declarations the store follows while nodes disagree, so that an old pod cannot undo a new one.
+//!
+//! Old and new pods often share a file. An old pod that reads the new file makes a revision that the store has not seen,
+//! without the new pod's annotations. So the newer program ranks first, and only then the newer revision.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -27,9 +30,16 @@ pub(crate) enum Standing {
     Unsure,
 }
 
-/// The same for the same declarations on every node, wherever its files lie.
-pub(crate) fn digest(declarations: &Declarations) -> SmolStr {
-    let mut hasher = Xxh3::new();
+/// What tells one revision from another.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Digest {
+    whole: SmolStr,
+    program: SmolStr,
+}
+
+/// The same for the same declarations and `program` on every node, wherever its files lie.
+pub(crate) fn digest(declarations: &Declarations, program: u64) -> Digest {
+    let mut hasher = Xxh3::with_seed(program);
     let mut buffer = Vec::new();
     let mut add = |write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
         buffer.clear();
@@ -40,18 +50,22 @@ pub(crate) fn digest(declarations: &Declarations) -> SmolStr {
     declarations.jobs.values().for_each(|job| add(&|out| serde_json::to_writer(out, &job.value)));
     declarations.triggers.values().for_each(|trigger| add(&|out| serde_json::to_writer(out, &trigger.value)));
     declarations.calendars.iter().for_each(|(name, it)| add(&|out| serde_json::to_writer(out, &(name, &it.value))));
-    format_smolstr!("{:016x}", hasher.digest())
+    Digest { whole: format_smolstr!("{:016x}", hasher.digest()), program: format_smolstr!("{program:016x}") }
 }
 
-/// The number of the revision with this digest, which gets the next one if it is new.
-pub(crate) fn number(ledger: &mut Ledger, digest: &SmolStr, now: Moment) -> u32 {
-    if let Some(known) = ledger.revisions.iter().find(|revision| revision.digest == *digest) {
-        return known.number;
+/// The revision with this digest. One that is new gets the next number, and keeps it even if it is outranked.
+pub(crate) fn enter(draft: &mut Draft<'_>, ledger: &mut Ledger, digest: &Digest) -> Revision {
+    if let Some(known) = ledger.revisions.iter().find(|revision| revision.digest == digest.whole) {
+        return known.clone();
     }
     let number = ledger.revisions.last().map_or(1, |last| last.number + 1);
-    ledger.revisions.push(Revision { number, digest: digest.clone(), first_seen: now });
+    let Digest { whole, program } = digest.clone();
+    let release = ledger.revisions.iter().find(|known| known.program == program).map_or(number, |known| known.release);
+    let revision = Revision { number, digest: whole, program, release, first_seen: draft.now };
+    ledger.revisions.push(revision.clone());
     ledger.revisions.drain(..ledger.revisions.len().saturating_sub(MOST_REMEMBERED));
-    number
+    draft.put_document(Document::Ledger(Arc::new(ledger.clone())));
+    revision
 }
 
 /// Records that the store now follows this revision.
@@ -61,13 +75,12 @@ pub(crate) fn put_in_force(draft: &mut Draft<'_>, ledger: Ledger, number: u32) {
 
 /// Where `me` stands among `nodes`.
 pub(crate) fn standing(me: &NodeRecord, nodes: &[NodeRecord], now: Moment) -> Standing {
+    let rank = |node: &NodeRecord| (node.release, node.revision);
     let peers = || nodes.iter().filter(|node| node.application == me.application && node.incarnation != me.incarnation);
-    let holders = || {
-        peers()
-            .filter(|node| node.revision > me.revision && (!node.dead || now.since(node.last_seen) < HELD_AFTER_DEATH))
-    };
+    let holders =
+        || peers().filter(|node| rank(node) > rank(me) && (!node.dead || now.since(node.last_seen) < HELD_AFTER_DEATH));
     let (Some(newest), Some(last_heard)) =
-        (holders().max_by_key(|node| node.revision), holders().map(|node| node.last_seen).max())
+        (holders().max_by_key(|node| rank(node)), holders().map(|node| node.last_seen).max())
     else {
         return Standing::InForce;
     };
@@ -87,6 +100,6 @@ pub(crate) fn standing(me: &NodeRecord, nodes: &[NodeRecord], now: Moment) -> St
 }
 
 /// Whether the store follows the revision with this digest.
-pub(crate) fn is_in_force(ledger: &Ledger, digest: &SmolStr) -> bool {
-    ledger.revisions.iter().any(|revision| revision.number == ledger.current && revision.digest == *digest)
+pub(crate) fn is_in_force(ledger: &Ledger, digest: &Digest) -> bool {
+    ledger.revisions.iter().any(|revision| revision.number == ledger.current && revision.digest == digest.whole)
 }

@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-
 use super::Scheduler;
 use super::prepare::off_thread;
 use crate::engine::Wiring;
-use crate::model::stored::{Document, DocumentId, NodeRecord, NodeWrite, Reads, Wake};
+use crate::model::stored::{Document, DocumentId, NodeRecord, NodeWrite, Reads, Revision, Wake};
 use crate::model::{Declarations, ReloadSummary};
 use crate::rules::Draft;
 use crate::rules::reconcile::{self, Culprit, Holdings, Plan};
@@ -19,7 +17,7 @@ use crate::{Error, Result};
 #[derive(Clone, Default)]
 pub(super) struct Held {
     pub(super) declarations: Arc<Declarations>,
-    pub(super) digest: SmolStr,
+    pub(super) digest: revision::Digest,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each reload")]
@@ -79,10 +77,10 @@ impl Scheduler {
         let old = engine.wiring();
         // Parked rows were judged under limits that may be gone: those of the last reload, or of the last process.
         let wake_all = old.settings.group_limits != wiring.settings.group_limits || engine.me().revision == 0;
-        let describe = |me: &mut NodeRecord, revision| {
+        let describe = |me: &mut NodeRecord, revision: &Revision| {
             let store = &wiring.settings.job_store;
-            (me.revision, me.checkin_interval, me.timeout) =
-                (revision, store.cluster_checkin_interval, store.cluster_timeout);
+            (me.revision, me.release) = (revision.number, revision.release);
+            (me.checkin_interval, me.timeout) = (store.cluster_checkin_interval, store.cluster_timeout);
         };
         loop {
             let (plan, edition) = match compared.take() {
@@ -96,7 +94,8 @@ impl Scheduler {
                 if ledger.edition != edition {
                     return Ok(None);
                 }
-                describe(&mut me, revision::number(&mut ledger, &held.digest, draft.now));
+                let revision = revision::enter(draft, &mut ledger, &held.digest);
+                describe(&mut me, &revision);
                 let standing = revision::standing(&me, draft.nodes(), draft.now);
                 if standing == Standing::InForce && (ledger.current != me.revision || !plan.writes_nothing()) {
                     refusals = reconcile::apply(draft, &held.declarations, &plan);
@@ -104,7 +103,7 @@ impl Scheduler {
                 }
                 draft.effects.changes.wake.extend(wake_all.then_some(Wake::All));
                 draft.effects.changes.nodes.push(NodeWrite::Describe(me.clone()));
-                refusals.first().map_or(Ok(Some((me.revision, standing))), |(_, error)| Err(error.clone()))
+                refusals.first().map_or(Ok(Some((revision, standing))), |(_, error)| Err(error.clone()))
             };
             let first = |reads: &mut Reads| {
                 reads.nodes = true;
@@ -117,11 +116,11 @@ impl Scheduler {
             match engine.transact(Purpose::Reshape, wiring, first, rule).await {
                 Ok(None) => {}
                 Ok(Some((revision, standing))) => {
-                    engine.describe(|me| describe(me, revision));
+                    engine.describe(|me| describe(me, &revision));
                     engine.set_unsure_of_standing(standing == Standing::Unsure);
                     engine.rewire(wiring.clone());
                     let summary = if standing == Standing::InForce { plan.summary } else { ReloadSummary::default() };
-                    return Ok(Declaring::Done { summary, revision, standing });
+                    return Ok(Declaring::Done { summary, revision: revision.number, standing });
                 }
                 Err(error) if refusals.is_empty() || error.kind() == crate::ErrorKind::Store => return Err(error),
                 Err(_) => return Ok(Declaring::Refused(refusals)),

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-
 use super::Scheduler;
 use crate::config::{self, Context, Diagnostics, Location, Place, Refusal, Sources};
 use crate::engine::Wiring;
@@ -76,7 +74,7 @@ pub(super) struct Prepared {
     pub(super) context: Context,
     pub(super) wiring: Arc<Wiring>,
     pub(super) listeners: Vec<Arc<Declared>>,
-    pub(super) digest: SmolStr,
+    pub(super) digest: revision::Digest,
     pub(super) places: BTreeMap<Key, Location>,
     pub(super) needs_restart: Vec<&'static str>,
 }
@@ -85,6 +83,7 @@ impl Prepared {
     /// Makes the beans and listeners that differ from those of `scheduler`, and looks up every target.
     pub(super) async fn new(context: Context, scheduler: &Scheduler) -> Result<Self> {
         let (current, listening) = (scheduler.engine().wiring(), scheduler.0.listeners.declared());
+        let program = scheduler.0.reloader.program;
         off_thread(move || {
             let beans = if current.dry_run {
                 current.beans.clone()
@@ -114,7 +113,7 @@ impl Prepared {
             let jobs = context.declarations.jobs.keys();
             let places = jobs.filter_map(|key| Some((key.clone(), context.locations.of(Place::Job(key))?))).collect();
             Ok(Self {
-                digest: revision::digest(&context.declarations),
+                digest: revision::digest(&context.declarations, program),
                 context,
                 wiring,
                 listeners,

@@ -16,7 +16,7 @@ use crate::model::{Declarations, Event, Key, ReloadSummary};
 use crate::rules::reconcile::{Culprit, Plan};
 use crate::rules::revision::{self, Standing};
 use crate::store::Purpose;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, registry};
 
 /// A file that was cut short may still be valid, so a change that removes anything must first stand still this long.
 const REMOVAL_PAUSE: Duration = Duration::from_secs(3);
@@ -26,6 +26,8 @@ const LEDGER_CHECK_EVERY: u32 = 5;
 
 pub(super) struct Reloader {
     sources: Sources,
+    /// A digest of the annotations that declare.
+    pub(super) program: u64,
     /// Locked throughout each apply, so that they happen one at a time.
     held: tokio::sync::Mutex<Held>,
     /// The files as they were when last read, whether or not they were accepted.
@@ -38,7 +40,9 @@ pub(super) struct Reloader {
 impl Reloader {
     pub(super) fn new(sources: Sources) -> Self {
         let status = Mutex::new(ConfigStatus { files: sources.files.clone(), ..ConfigStatus::default() });
+        let annotations = if sources.annotations { registry::annotations() } else { Vec::new() };
         Self {
+            program: registry::digest_of(&annotations),
             sources,
             status,
             held: Default::default(),

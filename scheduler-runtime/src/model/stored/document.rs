@@ -103,8 +103,12 @@ pub struct Ledger {
 pub struct Revision {
     /// Its rank, from 1.
     pub number: u32,
-    /// A digest of the declarations.
+    /// A digest of the declarations and the program.
     pub digest: SmolStr,
+    /// A digest of the program's `#[scheduled]` attributes, as they are written.
+    pub program: SmolStr,
+    /// The number of the first revision of that program. It ranks before `number` does.
+    pub release: u32,
     /// When the store first saw it.
     pub first_seen: Moment,
 }

@@ -29,6 +29,8 @@ pub struct NodeRecord {
     pub application: SmolStr,
     /// The number of the revision that it holds.
     pub revision: u32,
+    /// That revision's [release](super::Revision::release).
+    pub release: u32,
     /// When its process first joined.
     pub started: Moment,
     /// How often it checks in.

@@ -93,6 +93,7 @@ pub(super) fn node(number: i64) -> NodeRecord {
         instance_id: format!("node-{number}").into(),
         application: "billing".into(),
         revision: 1,
+        release: 1,
         started: at(0),
         checkin_interval: Duration::from_secs(1),
         timeout: Duration::from_secs(15),

@@ -254,7 +254,8 @@ pub async fn documents_are_kept_whole(scratch: &Scratch) -> Result<()> {
     let base = Some(Box::new(Calendar::holidays([jiff::civil::date(2030, 12, 25)])));
     let layered = Calendar { base, description: Some(AWKWARD_TEXT.into()), ..Calendar::annual([(2, 29)]) };
     let groups = PausedGroups { all: Some(pause()), jobs: [("g".into(), pause())].into(), ..PausedGroups::default() };
-    let revisions = vec![Revision { number: 1, digest: "abc".into(), first_seen: at(0) }];
+    let revisions =
+        vec![Revision { number: 1, digest: "abc".into(), program: "def".into(), release: 1, first_seen: at(0) }];
     let documents = [
         calendar("A", layered),
         calendar("a", Calendar::weekly([Day::Sat])),
