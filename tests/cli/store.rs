@@ -150,6 +150,20 @@ fn rerun_repeats_the_failed_slot_once() {
 }
 
 #[test]
+fn rerun_does_not_repeat_a_slot_that_was_made_good_whatever_history_keeps() {
+    let job = "  bill: { shell: test -e mended, at: now }";
+    let folder = Folder::with(&format!("{STORE}jobDetails:\n{job}"));
+    let mut running = folder.spawn("run --set scheduler.history.keep=failures");
+    running.logs("started");
+    history(&folder, "bill", 1);
+    folder.write("mended", "");
+    assert_has(&folder.refused("rerun bill --set scheduler.history.keep=none"), &["no telling", "--at"]);
+    folder.ok("rerun bill");
+    history(&folder, "bill", 2);
+    assert_has(&folder.refused("rerun bill"), &["no slot that failed"]);
+}
+
+#[test]
 fn rerun_takes_the_latest_of_many_missed_slots_or_the_one_named() {
     let keys = "cron: '0 0 3 * * ?', startTime: 2020-01-01, endTime: 2020-01-06, misfireInstruction: doNothing";
     let (folder, _running) = started(&format!("  bill: {{ shell: echo $SCHEDULER_SCHEDULED_TIME >> billed, {keys} }}"));

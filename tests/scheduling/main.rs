@@ -10,6 +10,7 @@ mod context;
 mod control;
 mod dependencies;
 mod failure;
+mod handovers;
 mod history;
 mod lifecycle;
 mod listener_classes;
@@ -17,6 +18,7 @@ mod listeners;
 mod manual;
 mod misfires;
 mod pausing;
+mod reruns;
 mod rig;
 mod schedules;
 #[path = "../support/servers.rs"]

@@ -18,7 +18,9 @@ impl Engine {
             let Finished { flight, ending, ended } = &finished[index];
             // Only the store's clock is shared, so the end is counted back from its reading.
             let ended = times.store.checked_sub(times.node.saturating_sub(*ended)).map_or(draft.now, Moment::from);
-            completion::complete(draft, &flight.run, &flight.job.detail, ending, ended);
+            // What follows from a pinned run must be pinned to this life of the node, if it has joined again meanwhile.
+            let pinned = flight.run.pinned.then(|| Run { node: self.me.read().incarnation, ..flight.run.clone() });
+            completion::complete(draft, pinned.as_ref().unwrap_or(&flight.run), &flight.job.detail, ending, ended);
         };
         let held = self.release(&runs, complete).await?;
         for (run, _) in runs.iter().zip(held).filter(|(_, held)| !held) {

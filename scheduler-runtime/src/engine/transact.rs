@@ -133,7 +133,10 @@ pub(crate) fn keep_history(changes: &mut Changes, keep: Keep) {
     }
     match keep {
         Keep::All => {}
-        Keep::Failures => changes.history.retain(|entry| entry.outcome != Outcome::Succeeded),
+        // Without the success that made it good, a failure would stand as the last word on its slot.
+        Keep::Failures => changes
+            .history
+            .retain(|entry| entry.outcome != Outcome::Succeeded || entry.attempt > 1 || entry.detail.rerun),
         Keep::None => changes.history.clear(),
     }
 }

@@ -6,7 +6,7 @@ use smol_str::SmolStr;
 
 use super::serde_helpers::is_default;
 use super::sparse::blank_by_default;
-use super::{JobData, Key, Moment, Sparse};
+use super::{JobData, Key, Moment, Origin, Sparse, Trigger, Zone};
 
 /// The same for every attempt at one slot, and for no other slot: an idempotency key. It displays as a UUID.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -209,6 +209,15 @@ pub struct HistoryDetail {
     /// The data that this fire alone was given.
     #[serde(skip_serializing_if = "is_default")]
     pub job_data: JobData,
+    /// The data of the trigger, if the API made that. It may be gone by the time of a rerun.
+    #[serde(skip_serializing_if = "is_default")]
+    pub trigger_data: JobData,
+    /// The zone that such a trigger named.
+    #[serde(skip_serializing_if = "is_default")]
+    pub zone: Option<Zone>,
+    /// Whether somebody asked for the slot again after history had recorded it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rerun: bool,
 }
 blank_by_default!(HistoryDetail);
 
@@ -227,6 +236,14 @@ impl HistoryEntry {
             ended,
             recovering: false,
             detail: Sparse::default(),
+        }
+    }
+
+    /// Keeps what a rerun needs of a trigger that the API made. A declared one is kept for as long as its history.
+    pub(crate) fn remember(&mut self, trigger: &Trigger, origin: &Origin) {
+        if !origin.is_declared() && (trigger.zone.is_some() || !trigger.options.job_data.is_empty()) {
+            let detail = &mut *self.detail;
+            (detail.trigger_data, detail.zone) = (trigger.options.job_data.clone(), trigger.zone);
         }
     }
 

@@ -54,7 +54,9 @@ impl Claim<'_> {
             }
             Role::Schedule | Role::Owed | Role::Template => {
                 let judged = self.timetable(&row).map(|timetable| {
-                    let (progress, missed) = timetable.misfire(&row.progress, self.now, self.env.misfire_threshold);
+                    let is_owed = matches!(row.state.role, Role::Owed);
+                    let progress = if is_owed { row.progress } else { timetable.under_calendar(row.progress) };
+                    let (progress, missed) = timetable.misfire(&progress, self.now, self.env.misfire_threshold);
                     let slot = progress.next.filter(|_| progress.due.is_some_and(|due| due <= self.now));
                     (progress, missed, slot.map(|slot| (slot, timetable.advance(&progress))))
                 });

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::edit::rows;
+use super::timetable::Timetable;
 use super::{Draft, dependencies, overdue, retry};
 use crate::Result;
 use crate::model::stored::{Progress, Reads, RowId, Run, Tag, TriggerRecord, TriggerSelect};
@@ -80,13 +81,15 @@ fn entry_for(run: &Run, Ending { outcome, report }: &Ending, ended: Moment) -> H
     entry.fire_id = Some(run.fire.id);
     entry.started = Some(run.started);
     entry.recovering = run.fire.detail.recovering;
-    if *report != Sparse::default() || !run.fire.detail.data.is_empty() {
+    entry.remember(&run.trigger, &run.origin);
+    if *report != Sparse::default() || !run.fire.detail.data.is_empty() || run.fire.detail.rerun {
         let detail = &mut *entry.detail;
         detail.reason = report.reason;
         detail.message = report.message.clone();
         detail.output = report.output.clone();
         detail.result = report.result.clone();
         detail.job_data = run.fire.detail.data.clone();
+        detail.rerun = run.fire.detail.rerun;
     }
     entry
 }
@@ -96,7 +99,9 @@ fn store_data(draft: &mut Draft<'_>, claimed: &JobDetail, changed: &JobData) -> 
     if changed.is_empty() || !claimed.options.persist_job_data {
         return Ok(());
     }
-    let Some(mut job) = draft.job(&claimed.key) else { return Ok(()) };
+    let Some(mut job) = draft.job(&claimed.key).filter(|job| job.detail.options.persist_job_data) else {
+        return Ok(());
+    };
     let unedited = |name: &String| job.detail.options.job_data.get(name) == claimed.options.job_data.get(name);
     let kept: Vec<_> =
         changed.iter().filter(|(name, _)| unedited(name)).map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -145,7 +150,10 @@ fn resume_fixed_delay(draft: &mut Draft<'_>, run: &Run, ended: Moment) -> Result
     let Some(mut row) = draft.row(source_id(run)).filter(|row| row.state.awaiting == Some(run.fire.id)) else {
         return Ok(());
     };
-    row.progress = draft.ask(&row, |timetable| timetable.after_run(&row.progress, ended))?;
+    let resume = |timetable: &Timetable<'_>| timetable.after_run(&row.progress, ended);
+    // Nobody else will resume it. If this node lacks its calendar's class, the node that claims the slot applies that.
+    row.progress =
+        draft.ask(&row, resume).or_else(|_| Timetable::new(&row.trigger, row.zone, None).map(|it| resume(&it)))?;
     row.state.awaiting = None;
     rows::advance_or_drop(draft, row);
     Ok(())

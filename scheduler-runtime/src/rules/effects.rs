@@ -46,6 +46,7 @@ impl Effects {
     ) {
         let (job, trigger) = (row.trigger.job.clone(), row.trigger.key.clone());
         let mut entry = HistoryEntry::new(job, trigger, slots.first, outcome, env.instance_id.clone(), now);
+        entry.remember(&row.trigger, &row.origin);
         entry.detail.reason = Some(reason);
         if slots.count > 1 {
             entry.detail.count = Some(slots.count);

@@ -70,7 +70,9 @@ fn next_attempt(run: &Run, job: &JobRecord, ending: &Ending) -> Option<(Fire, Du
     detail.recovering = ending.outcome == Outcome::Abandoned;
     let wait = if detail.recovering {
         detail.recoveries += 1;
-        (!options.at_most_once && !run.pinned && detail.recoveries <= MOST_RECOVERIES).then_some(Duration::ZERO)?
+        // A run that was asked to stop has stopped, even if its node never heard.
+        let is_wanted = !options.at_most_once && !run.pinned && run.interrupt.is_none();
+        (is_wanted && detail.recoveries <= MOST_RECOVERIES).then_some(Duration::ZERO)?
     } else if let Some(wait) = ending.report.again_in {
         wait
     } else {

@@ -169,6 +169,10 @@ impl Scheduler {
     }
 
     /// Queues another attempt at the slot of `entry`, with the same scheduled time and fire id.
+    ///
+    /// # Errors
+    ///
+    /// [`Clash`](crate::ErrorKind::Clash) if an attempt at that slot is already queued or running.
     pub async fn rerun(&self, entry: &HistoryEntry) -> Result<Vec<FireId>> {
         Ok(self.apply(Batch::new().rerun(entry)).await?.fires)
     }

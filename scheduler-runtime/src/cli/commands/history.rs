@@ -82,7 +82,8 @@ pub(super) fn mask(entry: &mut HistoryEntry, secrets: &Secrets) {
     for text in detail.message.iter_mut().chain(&mut detail.output) {
         *text = secrets.mask(text).into_owned();
     }
-    detail.result.iter_mut().chain(detail.job_data.values_mut()).for_each(|value| mask_strings(value, secrets));
+    let data = detail.job_data.values_mut().chain(detail.trigger_data.values_mut());
+    detail.result.iter_mut().chain(data).for_each(|value| mask_strings(value, secrets));
 }
 
 fn cells(entry: &HistoryEntry, zone: Zone, now: Moment) -> [Cell; 9] {

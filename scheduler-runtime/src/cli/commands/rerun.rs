@@ -9,10 +9,9 @@ use crate::cli::arguments::program;
 use crate::cli::invocation::Connection;
 use crate::cli::output::Output;
 use crate::cli::times;
-use crate::model::stored::Role;
-use crate::model::{HistoryEntry, Key, Moment, Outcome};
+use crate::model::{HistoryEntry, Keep, Key, Moment, Outcome};
 use crate::rules::wording::local;
-use crate::store::{HistoryQuery, TriggerQuery};
+use crate::store::HistoryQuery;
 use crate::{Error, ErrorKind, Result};
 
 const PAGE: usize = 1000;
@@ -38,13 +37,10 @@ impl Rerun {
             None => self.latest_gone_wrong(store).await?,
         };
         let (job, slot) = (&self.job, entry.scheduled_time);
-        if self.is_under_way(&entry, store).await? {
-            let message = format!("another attempt at the slot of {} is already queued or running", local(slot, zone));
-            return Err(
-                Error::new(ErrorKind::Clash, message).with_help(format_args!("`{} why {job}` shows it", program()))
-            );
-        }
-        let fires = store.scheduler.rerun(&entry).await?;
+        let fires = store.scheduler.rerun(&entry).await.map_err(|error| match error.kind() {
+            ErrorKind::Clash => error.with_help(format_args!("`{} why {job}` shows it", program())),
+            _ => error,
+        })?;
         warn_if_nobody_fires(store, fires.len()).await?;
         let attempt = entry.attempt.saturating_add(1);
         out.result(
@@ -72,6 +68,12 @@ impl Rerun {
 
     /// The latest slot that failed, was lost or was missed, and that no later attempt has made good.
     async fn latest_gone_wrong(&self, store: &Connection) -> Result<HistoryEntry> {
+        if store.context.settings.history.keep == Keep::None {
+            let message = "`history.keep` is none, so there is no telling which slots have been made good";
+            return Err(
+                Error::invalid(message).with_help("name a slot with `--at TIME`, or use `trigger` for a new run")
+            );
+        }
         let (job, trigger) = (Some(self.job.clone()), self.trigger.clone());
         let mut query = HistoryQuery { job, trigger, limit: PAGE, ..HistoryQuery::default() };
         let (mut seen, mut latest) = (HashSet::new(), None::<HistoryEntry>);
@@ -106,15 +108,5 @@ impl Rerun {
             Error::new(ErrorKind::NotFound, message)
                 .with_help("name a slot with `--at TIME`, or use `trigger` for a new run")
         })
-    }
-
-    /// Typing the command twice must not run the slot twice.
-    async fn is_under_way(&self, entry: &HistoryEntry, store: &Connection) -> Result<bool> {
-        let same = |trigger: &Key, slot| *trigger == entry.trigger && slot == entry.scheduled_time;
-        let query =
-            TriggerQuery { job: Some(self.job.clone()), all_parts: true, limit: usize::MAX, ..TriggerQuery::default() };
-        let rows = store.scheduler.triggers(&query).await?;
-        Ok(rows.iter().any(|row| matches!(&row.state.role, Role::Fire(fire) if same(row.key(), fire.slot)))
-            || store.scheduler.running().await?.iter().any(|run| same(&run.trigger.key, run.fire.slot)))
     }
 }

@@ -53,6 +53,9 @@ pub struct FireDetail {
     /// Whether the attempt before this one was abandoned.
     #[serde(skip_serializing_if = "is_default")]
     pub recovering: bool,
+    /// Whether somebody asked for the slot again after history had recorded it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rerun: bool,
     /// Values for this slot alone, which win over all others.
     #[serde(skip_serializing_if = "is_default")]
     pub data: JobData,

@@ -24,7 +24,11 @@ pub(super) fn refuse(draft: &mut Draft<'_>, edit: &Edit) -> Result<()> {
         },
         Edit::Unschedule(key) => replacing(draft, key),
         Edit::RunNow { job, data } => handing(draft, job, data),
-        Edit::Rerun(entry) => handing(draft, &entry.job, &entry.detail.job_data),
+        Edit::Rerun(entry) => handing(draft, &entry.job, &entry.detail.job_data).and(handing(
+            draft,
+            &entry.job,
+            &entry.detail.trigger_data,
+        )),
         Edit::PutCalendar { .. }
         | Edit::DeleteCalendar(_)
         | Edit::SetPaused { .. }

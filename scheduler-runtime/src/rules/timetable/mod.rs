@@ -128,6 +128,17 @@ impl<'a> Timetable<'a> {
         self.seek(Progress { anchor: Moment::from_millis(anchor), ..*progress }, anchor)
     }
 
+    /// `progress`, moved on if it is that of a fixed delay which was resumed without its calendar and is excluded.
+    #[inline]
+    pub(crate) fn under_calendar(&self, progress: Progress) -> Progress {
+        match progress.next {
+            Some(slot) if self.is_fixed_delay() && progress.catch_up.is_none() && self.excluded_by(slot).is_some() => {
+                self.seek(progress, slot.as_millis())
+            }
+            _ => progress,
+        }
+    }
+
     /// The due times from `progress` on. For a fixed delay, as if runs took no time.
     pub fn fires(&self, progress: Progress) -> impl Iterator<Item = Moment> {
         let mut last = None;

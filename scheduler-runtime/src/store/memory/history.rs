@@ -45,7 +45,13 @@ fn text_bytes(entry: &HistoryEntry) -> usize {
     let detail = &*entry.detail;
     let json = |value: &serde_json::Value| value.to_string().len();
     [&detail.message, &detail.output].into_iter().flatten().map(String::len).sum::<usize>()
-        + detail.result.iter().chain(detail.job_data.values()).map(json).sum::<usize>()
+        + detail
+            .result
+            .iter()
+            .chain(detail.job_data.values())
+            .chain(detail.trigger_data.values())
+            .map(json)
+            .sum::<usize>()
 }
 
 impl History {

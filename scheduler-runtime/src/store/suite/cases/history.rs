@@ -26,6 +26,9 @@ pub async fn history_keeps_every_field(scratch: &Scratch) -> Result<()> {
         output: Some(AWKWARD_TEXT.repeat(2000)),
         result: Some(serde_json::json!([1.5, AWKWARD_TEXT, null])),
         job_data: awkward_data(),
+        trigger_data: awkward_data(),
+        zone: Some(crate::model::Zone::utc()),
+        rerun: true,
     };
     let full = HistoryEntry {
         scheduled_time: Moment::MIN,

@@ -76,8 +76,14 @@ fn upstream() -> std::collections::BTreeMap<Key, Upstream> {
 }
 
 fn full_fire() -> Fire {
-    let detail =
-        FireDetail { failures: 2, recoveries: 1, recovering: true, data: awkward_data(), upstream: upstream() };
+    let detail = FireDetail {
+        failures: 2,
+        recoveries: 1,
+        recovering: true,
+        rerun: true,
+        data: awkward_data(),
+        upstream: upstream(),
+    };
     Fire { attempt: 4, previous: Some(at(-2000)), next: Some(at(1)), detail: detail.into(), ..fire(at(-1000)) }
 }
 
