@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::node::Launch;
 use super::servers::Server;
-use super::{Node, Note, Proxy, Step, Store, block_on, eventually, journal, store};
+use super::{Node, Note, Proxy, Step, Store, block_on, eventually, insist, journal, store};
 
 pub const CHECK_IN: Duration = Duration::from_millis(500);
 pub const LEASE: Duration = Duration::from_secs(4);
@@ -125,7 +125,13 @@ impl Cluster {
     /// Waits until `job` has taken `step` this many times, and returns the note of the last.
     #[track_caller]
     pub fn await_note(&self, job: &str, step: Step, count: usize) -> Note {
-        eventually(&format!("{job} has {count} notes of {step:?}"), || self.notes(job, step).into_iter().nth(count - 1))
+        insist(|| {
+            let notes = self.notes(job, step);
+            notes
+                .get(count - 1)
+                .cloned()
+                .ok_or_else(|| format!("{job} has more than {} notes of {step:?}", notes.len()))
+        })
     }
 
     /// Waits until `node` begins another run.
