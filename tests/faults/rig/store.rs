@@ -41,8 +41,8 @@ impl Store {
         let done: anyhow::Result<()> = block_on(async {
             match self {
                 Self::Sqlite => sqlite(url).execute_batch(text)?,
-                Self::Postgres => drop(script().execute(&mut PgConnection::connect(url).await?).await?),
-                Self::Mariadb => drop(script().execute(&mut MySqlConnection::connect(url).await?).await?),
+                Self::Postgres => _ = script().execute(&mut PgConnection::connect(url).await?).await?,
+                Self::Mariadb => _ = script().execute(&mut MySqlConnection::connect(url).await?).await?,
                 Self::Redis => {
                     let words: Vec<_> = text.split(' ').collect();
                     redis::Cmd::new().arg(words).exec(&mut redis::Client::open(url)?.get_connection()?)?;
