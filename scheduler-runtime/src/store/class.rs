@@ -20,7 +20,7 @@ pub struct StoreOptions {
     pub instance_name: SmolStr,
     /// When this is a [test clock](Clock::is_manual), the store reads it instead of its server's.
     pub clock: Clock,
-    /// Whether to fail as `NotFound` rather than make the tables or the cluster, and to migrate nothing.
+    /// Whether a store with tables makes and migrates none, and fails as `NotFound` if they or the cluster are absent.
     pub must_exist: bool,
 }
 
