@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use hashbrown::HashMap;
 use jiff::SignedDuration;
@@ -24,8 +23,6 @@ use crate::{Result, Scheduler};
 /// The most rows in one claim. A database wants large batches; in memory, small ones keep the lock free and the cache warm.
 const DURABLE_BATCH: usize = 2000;
 const MEMORY_BATCH: usize = 256;
-/// How soon to look again when due rows were all in another node's hands.
-pub(super) const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
 /// Every check-in reads every node's record, so it must stay small.
 const MOST_LACKS: usize = 256;
 
@@ -50,8 +47,8 @@ pub(super) struct Claimed {
     pub(super) next: Moment,
     /// Whether due rows were left for lack of room.
     pub(super) short_of_room: bool,
-    /// Whether due rows were left because another transaction had them.
-    pub(super) contended: bool,
+    /// Set, to the store's time, if due rows were all in another transaction's hands.
+    pub(super) contended: Option<Moment>,
     /// How far the store's clock is ahead of this node's.
     pub(super) skew: SignedDuration,
 }
@@ -89,7 +86,7 @@ impl Claimer {
         let mut transaction = engine.store.begin(Purpose::Claim(self.me)).await?;
         let skew = transaction.now().duration_since(engine.clock.timestamp());
         let mut claimed =
-            Claimed { launches: Vec::new(), next: Moment::MAX, short_of_room: false, contended: false, skew };
+            Claimed { launches: Vec::new(), next: Moment::MAX, short_of_room: false, contended: None, skew };
         let batch = if engine.store.traits().durable { DURABLE_BATCH } else { MEMORY_BATCH };
         let due = self.read_due(engine, &mut *transaction, room, batch, &mut claimed).await?;
         if due.is_empty() {
@@ -171,8 +168,11 @@ impl Claimer {
                 let lanes: Vec<_> = class.iter().map(|lane| lane.3).collect();
                 let mut found = transaction.due(&lanes, limit).await?;
                 pooled_room = pooled_room.saturating_sub(if pooled { found.len() } else { 0 });
-                claimed.contended |= found.is_empty();
-                claimed.next = claimed.next.min(if found.is_empty() { now + CONTENDED_PAUSE } else { Moment::MIN });
+                if found.is_empty() {
+                    claimed.contended = Some(now);
+                } else {
+                    claimed.next = Moment::MIN;
+                }
                 due.append(&mut found);
             }
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::future::join;
 use jiff::SignedDuration;
 
-use super::claimer::{CONTENDED_PAUSE, Claimed, Claimer, Launch, Room};
+use super::claimer::{Claimed, Claimer, Launch, Room};
 use super::flight::Finished;
 use super::outage::Duty;
 use super::{Engine, Phase, stragglers};
@@ -24,6 +24,9 @@ const DOUBT: Duration = Duration::from_secs(5);
 const CHORES_EVERY: Duration = Duration::from_secs(5);
 /// How long a node that has just claimed holds back, so that the others get their turn.
 const COURTESY: Duration = Duration::from_millis(3);
+/// How soon to look again when due rows were all in another transaction's hands. It grows after so many looks.
+const CONTENDED_PAUSE: Duration = Duration::from_millis(10);
+const QUICK_LOOKS: u32 = 5;
 /// How often a test clock is held still for rows that another transaction has.
 const MOST_HELD_LOOKS: u32 = 500;
 
@@ -75,6 +78,7 @@ pub(super) async fn run(engine: Arc<Engine>, scheduler: Scheduler) {
     };
     loop {
         pump.collect_finished();
+        pump.ring_for_chores();
         let (write_in, claim_in) = (pump.until_write(), pump.until_claim());
         if write_in.is_zero() || claim_in.is_zero() {
             pump.turn(write_in.is_zero(), claim_in.is_zero()).await;
@@ -97,6 +101,15 @@ impl Pump {
         let recorded = std::mem::take(&mut self.engine.inbox.lock().recorded);
         if !recorded.is_empty() {
             self.land(&recorded);
+        }
+    }
+
+    /// Chores have no timer of their own, so that a test clock can cross a year in a few steps.
+    fn ring_for_chores(&mut self) {
+        let elapsed = self.engine.clock.elapsed();
+        if elapsed >= self.next_chores {
+            self.next_chores = elapsed + CHORES_EVERY;
+            self.engine.chores_bell.notify_one();
         }
     }
 
@@ -225,7 +238,12 @@ impl Pump {
 
     fn note_claimed(&mut self, claimed: Claimed) -> Vec<Launch> {
         (self.next, self.short_of_room) = (claimed.next, claimed.short_of_room);
-        self.contended = if claimed.contended { self.contended.saturating_add(1) } else { 0 };
+        self.contended = if claimed.contended.is_some() { self.contended.saturating_add(1) } else { 0 };
+        if let Some(now) = claimed.contended {
+            // Another node's claim is over in milliseconds, but an application's transaction may last.
+            let pause = CONTENDED_PAUSE * (1 + self.contended / QUICK_LOOKS);
+            self.next = self.next.min(now + if self.engine.clock.is_manual() { CONTENDED_PAUSE } else { pause });
+        }
         self.claimed_lately |= !claimed.launches.is_empty();
         if self.shared {
             self.skew = if self.engine.clock.is_manual() { SignedDuration::ZERO } else { claimed.skew };
@@ -242,11 +260,6 @@ impl Pump {
         if engine.clock.is_manual() && (1..MOST_HELD_LOOKS).contains(&self.contended) && self.next != Moment::MIN {
             self.next = Moment::MIN;
             return tokio::time::sleep(CONTENDED_PAUSE).await;
-        }
-        // Chores have no timer of their own, so that a test clock can cross a year in a few steps.
-        if engine.clock.elapsed() >= self.next_chores {
-            self.next_chores = engine.clock.elapsed() + CHORES_EVERY;
-            engine.chores_bell.notify_one();
         }
         tokio::select! {
             biased;
