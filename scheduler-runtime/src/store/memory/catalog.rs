@@ -1,11 +1,11 @@
 //! Jobs and rows of triggers, with the indexes that find them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::BuildHasher;
 
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use hashbrown::HashMap;
 use slab::Slab;
 
+use super::index::{Found, Index};
 use super::queues::Queues;
 use crate::model::Key;
 use crate::model::stored::{Gate, JobRecord, Lane, RowId, Tag, TriggerRecord, TriggerSelect};
@@ -33,9 +33,8 @@ struct RowSlot {
 pub(super) struct Catalog {
     jobs: Slab<JobSlot>,
     rows: Slab<RowSlot>,
-    hasher: DefaultHashBuilder,
-    job_index: HashTable<Slot>,
-    main_index: HashTable<Slot>,
+    job_index: Index<Slot>,
+    main_index: Index<Slot>,
     part_index: BTreeMap<RowId, Slot>,
     tagged: HashMap<Tag, BTreeSet<Slot>>,
     pub(super) queues: Queues,
@@ -47,14 +46,14 @@ impl Catalog {
     }
 
     fn find_job(&self, key: &Key) -> Option<Slot> {
-        self.job_index.find(self.hasher.hash_one(key), |&slot| self.jobs[slot as usize].record.key() == key).copied()
+        self.job_index.get(key, |&slot| self.jobs[slot as usize].record.key()).copied()
     }
 
     fn find_row(&self, id: &RowId) -> Option<Slot> {
         if id.part != 0 {
             return self.part_index.get(id).copied();
         }
-        self.main_index.find(self.hasher.hash_one(&id.key), |&slot| self.row(slot).trigger.key == id.key).copied()
+        self.main_index.get(&id.key, |&slot| self.row(slot).key()).copied()
     }
 
     pub(super) fn job(&self, key: &Key) -> Option<&JobRecord> {
@@ -113,18 +112,16 @@ impl Catalog {
             self.jobs[slot as usize].record = record;
             return;
         }
-        let hash = self.hasher.hash_one(record.key());
-        let slot = self.jobs.insert(JobSlot { record, first_row: NONE }) as Slot;
-        self.job_index.insert_unique(hash, slot, |&slot| self.hasher.hash_one(self.jobs[slot as usize].record.key()));
+        self.job_index.insert(record.key(), self.jobs.vacant_key() as Slot);
+        self.jobs.insert(JobSlot { record, first_row: NONE });
     }
 
     /// Deletes a job that has no rows, if `unwanted` agrees.
     pub(super) fn delete_job_if(&mut self, key: &Key, unwanted: impl FnOnce(&JobRecord) -> bool) {
-        let is_it = |&slot: &Slot| self.jobs[slot as usize].record.key() == key;
-        let Ok(entry) = self.job_index.find_entry(self.hasher.hash_one(key), is_it) else { return };
-        let job = &self.jobs[*entry.get() as usize];
+        let Some(mut found) = self.job_index.entry(key, |&slot| self.jobs[slot as usize].record.key()) else { return };
+        let job = &self.jobs[*found.value() as usize];
         if job.first_row == NONE && unwanted(&job.record) {
-            self.jobs.remove(entry.remove().0 as usize);
+            self.jobs.remove(found.remove() as usize);
         }
     }
 
@@ -138,8 +135,7 @@ impl Catalog {
             self.tagged.entry(tag).or_default().insert(slot);
         }
         if record.is_main() {
-            let hash_of = |record: &TriggerRecord| self.hasher.hash_one(&record.trigger.key);
-            self.main_index.insert_unique(hash_of(&record), slot, |&slot| hash_of(&self.rows[slot as usize].record));
+            self.main_index.insert(record.key(), slot);
         } else {
             self.part_index.insert(record.id(), slot);
         }
@@ -152,8 +148,7 @@ impl Catalog {
 
     pub(super) fn delete_row(&mut self, id: &RowId) {
         let slot = if id.part == 0 {
-            let is_it = |&slot: &Slot| self.rows[slot as usize].record.trigger.key == id.key;
-            self.main_index.find_entry(self.hasher.hash_one(&id.key), is_it).ok().map(|entry| entry.remove().0)
+            self.main_index.entry(&id.key, |&slot| self.rows[slot as usize].record.key()).map(Found::remove)
         } else {
             self.part_index.remove(id)
         };

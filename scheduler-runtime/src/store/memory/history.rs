@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use hashbrown::HashMap;
-use hashbrown::hash_map::EntryRef;
 use slab::Slab;
 
+use super::index::Index;
 use crate::model::{HistoryEntry, HistorySettings, Key, Moment, Outcome};
 use crate::store::{Activity, HistoryRow};
 
@@ -23,6 +22,7 @@ struct Node {
     newer_of_trigger: Link,
 }
 
+#[derive(Clone, Copy)]
 struct Chain {
     oldest: u32,
     newest: u32,
@@ -34,11 +34,15 @@ pub(super) struct History {
     nodes: Slab<Node>,
     oldest: Link,
     newest: Link,
-    by_trigger: HashMap<Key, Chain>,
+    by_trigger: Index<Chain>,
     last_id: u64,
     text_bytes: usize,
     policy: HistorySettings,
     counts: BTreeMap<(Moment, Outcome), u64>,
+}
+
+fn trigger_of<'a>(nodes: &'a Slab<Node>, chain: &Chain) -> &'a Key {
+    &nodes[chain.oldest as usize].row.entry.trigger
 }
 
 fn text_bytes(entry: &HistoryEntry) -> usize {
@@ -62,14 +66,16 @@ impl History {
 
     pub(super) fn append(&mut self, entry: HistoryEntry) {
         let slot = self.nodes.vacant_key() as u32;
-        let chain =
-            self.by_trigger.entry(entry.trigger.clone()).or_insert(Chain { oldest: slot, newest: slot, len: 0 });
-        if chain.len > 0 {
-            self.nodes[chain.newest as usize].newer_of_trigger = Some(slot);
+        let mut surplus = (self.policy.runs_per_trigger == 0).then_some(slot);
+        match self.by_trigger.entry(&entry.trigger, |chain| trigger_of(&self.nodes, chain)) {
+            Some(mut found) => {
+                let chain = found.value();
+                self.nodes[chain.newest as usize].newer_of_trigger = Some(slot);
+                (chain.newest, chain.len) = (slot, chain.len + 1);
+                surplus = (chain.len > self.policy.runs_per_trigger).then_some(chain.oldest);
+            }
+            None => self.by_trigger.insert(&entry.trigger, Chain { oldest: slot, newest: slot, len: 1 }),
         }
-        chain.newest = slot;
-        chain.len += 1;
-        let surplus = (chain.len > self.policy.runs_per_trigger).then_some(chain.oldest);
 
         self.last_id += 1;
         self.text_bytes += text_bytes(&entry);
@@ -97,7 +103,15 @@ impl History {
 
     /// Removes an entry that is the oldest of its trigger.
     fn remove(&mut self, slot: u32) {
-        let Node { row, older, newer, newer_of_trigger } = self.nodes.remove(slot as usize);
+        let node = &self.nodes[slot as usize];
+        if let Some(mut found) = self.by_trigger.entry(&node.row.trigger, |chain| trigger_of(&self.nodes, chain)) {
+            let chain = found.value();
+            match node.newer_of_trigger {
+                Some(next) => (chain.oldest, chain.len) = (next, chain.len - 1),
+                None => _ = found.remove(),
+            }
+        }
+        let Node { row, older, newer, .. } = self.nodes.remove(slot as usize);
         self.text_bytes -= text_bytes(&row.entry);
         match older {
             Some(older) => self.nodes[older as usize].newer = newer,
@@ -107,22 +121,14 @@ impl History {
             Some(newer) => self.nodes[newer as usize].older = older,
             None => self.newest = older,
         }
-        if let EntryRef::Occupied(mut chain) = self.by_trigger.entry_ref(&row.entry.trigger) {
-            match newer_of_trigger {
-                Some(next) => *chain.get_mut() = Chain { oldest: next, len: chain.get().len - 1, ..*chain.get() },
-                None => drop(chain.remove()),
-            }
-        }
     }
 
     pub(super) fn prune(&mut self, policy: &HistorySettings, now: Moment) -> bool {
         if std::mem::replace(&mut self.policy, *policy).runs_per_trigger > policy.runs_per_trigger {
-            for trigger in self.by_trigger.keys().cloned().collect::<Vec<_>>() {
-                while let Some(chain) =
-                    self.by_trigger.get(&trigger).filter(|chain| chain.len > policy.runs_per_trigger)
-                {
-                    self.remove(chain.oldest);
-                }
+            for Chain { oldest, len, .. } in self.by_trigger.values().copied().collect::<Vec<_>>() {
+                let chain = std::iter::successors(Some(oldest), |&slot| self.nodes[slot as usize].newer_of_trigger);
+                let surplus: Vec<_> = chain.take(len.saturating_sub(policy.runs_per_trigger) as usize).collect();
+                surplus.into_iter().for_each(|slot| self.remove(slot));
             }
         }
         self.counts = self.counts.split_off(&(now - Activity::KEPT, Outcome::Succeeded));

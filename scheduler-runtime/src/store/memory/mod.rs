@@ -2,6 +2,7 @@
 
 mod catalog;
 mod history;
+mod index;
 mod queues;
 mod runs;
 mod transaction;
