@@ -168,10 +168,7 @@ impl Scratch {
 /// Prints the address of a throw-away server for the peers to share, and keeps it until standard input is closed.
 pub fn serve_postgres() -> Result<Value> {
     let server = Server::postgres();
-    let options: sqlx::postgres::PgConnectOptions = server.url().parse()?;
-    let (database, user) = (options.get_database().unwrap_or("postgres"), options.get_username());
-    let jdbc = format!("jdbc:postgresql://127.0.0.1:{}/{database}?user={user}", server.port());
-    println!("{}", json!({ "url": server.url(), "jdbc": jdbc }));
+    println!("{}", json!({ "url": server.url() }));
     std::io::read_to_string(std::io::stdin())?;
     drop(server);
     std::process::exit(0)
