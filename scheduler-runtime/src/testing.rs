@@ -1,6 +1,6 @@
 //! A clock that tests advance, so that a year of schedules takes milliseconds.
 //!
-//! ```
+//! ```standalone_crate
 //! use std::time::Duration;
 //! use scheduler_runtime::prelude::*;
 //! use scheduler_runtime::testing::TestClock;
