@@ -79,7 +79,9 @@ impl Cluster {
     pub fn node_behind_proxy(&self, name: &str) -> (Launch, Proxy) {
         let server = self.store.shared_server();
         let proxy = Proxy::to(server.port(), self.store);
-        (self.node(name).url(&server.url_through(proxy.port())), proxy)
+        // The proxy must be able to read commits, and MySQL itself offers TLS by default.
+        let plain = if matches!(self.store, Store::Mariadb) { "?ssl-mode=disabled" } else { "" };
+        (self.node(name).url(&(server.url_through(proxy.port()) + plain)), proxy)
     }
 
     /// Starts nodes all at once, and waits until they all fire.

@@ -24,7 +24,7 @@ impl Store {
         match self {
             Self::Sqlite => panic!("SQLite has no server"),
             Self::Postgres => Server::postgres(),
-            Self::Mariadb => Server::mariadb(),
+            Self::Mariadb => Server::mysql_or_mariadb(),
             Self::Redis => Server::with_arguments(Kind::Redis, &["--appendonly", "yes", "--appendfsync", "always"]),
         }
     }
