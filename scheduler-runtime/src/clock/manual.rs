@@ -4,10 +4,10 @@
 //! another task can end, until it is woken. Whoever wakes it marks it busy before going to rest itself, so the count
 //! of busy tasks reaches zero only when there is nothing left to do at this instant.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
@@ -143,21 +143,22 @@ impl Drop for Alarm {
 }
 
 thread_local! {
-    /// Set when the task being polled has waited on something restful.
-    static RESTED: Cell<bool> = const { Cell::new(false) };
+    /// A token for each restful wait of the task being polled. One that has ended, or lost a `select!`, is dead.
+    static RESTS: RefCell<Vec<Weak<()>>> = const { RefCell::new(Vec::new()) };
 }
 
 pin_project! {
     pub(super) struct Resting<F> {
         #[pin]
         inner: F,
-        tracked: bool,
+        // Held until the wait is over, and only under a test clock.
+        token: Option<Arc<()>>,
     }
 }
 
 impl<F> Resting<F> {
     pub(super) fn new(inner: F, tracked: bool) -> Self {
-        Self { inner, tracked }
+        Self { inner, token: tracked.then(Arc::default) }
     }
 }
 
@@ -166,13 +167,13 @@ impl<F: Future> Future for Resting<F> {
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
-        if !*this.tracked {
-            return this.inner.poll(context);
-        }
+        let Some(token) = this.token else { return this.inner.poll(context) };
         // Out of budget, tokio leaves a ready future pending and wakes it later, which would look like rest.
         let result = std::pin::pin!(tokio::task::coop::unconstrained(this.inner)).poll(context);
         if result.is_pending() {
-            RESTED.set(true);
+            RESTS.with_borrow_mut(|rests| rests.push(Arc::downgrade(token)));
+        } else {
+            *this.token = None;
         }
         result
     }
@@ -228,13 +229,13 @@ impl<F: Future> Future for Tracked<F> {
         if before.status == Status::Resting {
             task.clock.work.lock().busy += 1;
         }
-        RESTED.set(false);
+        RESTS.with_borrow_mut(Vec::clear);
         let result = self.inner.as_mut().poll(&mut Context::from_waker(&task.clone().into()));
         let mut state = task.state.lock();
-        // A task that ran out of budget may have ready work that tokio has put off.
-        let rested = RESTED.get() && tokio::task::coop::has_budget_remaining();
-        if result.is_pending() && state.status == Status::Working && RESTED.get() {
-            if rested {
+        let rests = RESTS.with_borrow(|rests| rests.iter().any(|token| token.strong_count() > 0));
+        if result.is_pending() && state.status == Status::Working && rests {
+            // A task that ran out of budget may have ready work that tokio has put off.
+            if tokio::task::coop::has_budget_remaining() {
                 state.status = Status::Resting;
                 task.clock.one_less_busy();
             } else {
@@ -250,5 +251,28 @@ impl<F> Drop for Tracked<F> {
         if std::mem::replace(&mut self.task.state.lock().status, Status::Ended) != Status::Resting {
             self.task.clock.one_less_busy();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::clock::Clock;
+
+    #[test]
+    fn a_sleep_that_lost_a_select_is_no_rest() {
+        let manual = Arc::new(Manual::new(Moment::from_millis(0)));
+        let clock = Clock::manual(manual.clone());
+        let task = manual.track(async {
+            tokio::select! {
+                biased;
+                () = clock.sleep(Duration::from_secs(1)) => {}
+                () = std::future::ready(()) => {}
+            }
+            std::future::pending::<()>().await;
+        });
+        let (mut task, mut context) = (std::pin::pin!(task), Context::from_waker(Waker::noop()));
+        assert!(task.as_mut().poll(&mut context).is_pending());
+        assert!(manual.poll_settled(&context).is_pending(), "the task is still working");
     }
 }
