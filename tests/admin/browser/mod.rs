@@ -106,8 +106,14 @@ async fn a_job_is_added_run_paused_edited_and_deleted_under_a_prefix() {
     browser.click("dialog button", "Interrupt").await;
     browser.click("button.lead", "Interrupted").await;
     browser.click("dialog button", "Rerun").await;
+    // The page may still show the first attempt's button, so that is no sign that the second has begun.
+    let second_attempt = async {
+        while !site.scheduler.running().await.unwrap().iter().any(|run| run.fire.attempt == 2) {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(std::time::Duration::from_secs(60), second_attempt).await.expect("the rerun starts");
     browser.sees("td button", "Interrupt").await;
-    assert_eq!(site.scheduler.running().await.unwrap()[0].fire.attempt, 2);
     site.scheduler.interrupt(key).await.unwrap();
     browser.sees("td", "attempt 2").await;
 
