@@ -34,7 +34,7 @@ pub async fn run(options: &Options) -> Result<Value> {
     };
     let cluster = scratch.cluster(on_fire).await?;
     scratch.schedule(&cluster[0], n, |_, key| Trigger::new(key, Schedule::at(due))).await?;
-    scratch.start_before(&cluster, due).await?;
+    let spare = scratch.start_before(&cluster, due).await?;
 
     let cpu_before = cpu_seconds()?;
     let finished = tokio::time::timeout(Duration::from_secs(120), tally.all_fired.notified()).await.is_ok()
@@ -51,6 +51,7 @@ pub async fn run(options: &Options) -> Result<Value> {
         "fires_per_s": (fired / elapsed) as u64,
         "drained_per_s": (fired / drained) as u64,
         "cpu_s": round(cpu),
+        "spare_s": round(spare),
     });
     Ok(scratch.describe(n, results))
 }

@@ -70,6 +70,8 @@ impl Countdown {
 struct Bench {
     scheduler: Scheduler,
     countdown: Arc<Countdown>,
+    /// The most fires that are timed of those that queue for their turn. On a durable store each waits for a commit.
+    queued: usize,
 }
 
 #[derive(serde::Deserialize)]
@@ -102,7 +104,8 @@ impl Bench {
                 if context.attempt() == 1 { Err("once") } else { Ok(()) }
             })
             .target("stuck", async |context: JobContext| context.cancelled().await);
-        Ok(Self { scheduler: builder.build().await?, countdown })
+        let queued = if scratch.is_memory() { usize::MAX } else { FEW };
+        Ok(Self { scheduler: builder.build().await?, countdown, queued })
     }
 
     async fn time(&self, feature: &'static str, n: usize) -> Result<Vec<(&'static str, f64)>> {
@@ -145,8 +148,10 @@ impl Bench {
                 2 * pairs(n, &|i| (job(i, "flaky").retry(Retry::attempts(2).backoff(Duration::ZERO)), once(i))).await?
             }
             "per_trigger" => triggers_of(job(0, "probe").concurrent(Concurrency::PerTrigger), n).await?,
-            "serial" => triggers_of(job(0, "probe"), n).await?,
-            "group_limit" => pairs(n, &|i| (JobDetail::new(format!("narrow/{i}"), "probe"), once(i))).await?,
+            "serial" => triggers_of(job(0, "probe"), n).await?.min(self.queued),
+            "group_limit" => {
+                pairs(n, &|i| (JobDetail::new(format!("narrow/{i}"), "probe"), once(i))).await?.min(self.queued)
+            }
             "listener" => {
                 let count = pairs(n, &|i| (job(i, "probe"), hourly(i))).await?;
                 self.count_successes();

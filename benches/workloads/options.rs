@@ -5,9 +5,9 @@ use anyhow::{Context, Result, ensure};
 pub const USAGE: &str = "usage: cargo bench --bench workloads -- WORKLOAD [key=value ...]
   workloads: cron-next register burst steady idle cold-start reload features failover
   options:   n= seconds= nodes= history=all|failures|none trigger=cron|interval only=FEATURE
-             store=memory|sqlite|postgres|mariadb|redis|URL";
+             store=memory|sqlite|postgres|mariadb|redis|URL delay=MS";
 
-const KEYS: [&str; 7] = ["n", "seconds", "nodes", "history", "trigger", "only", "store"];
+const KEYS: [&str; 8] = ["n", "seconds", "nodes", "history", "trigger", "only", "store", "delay"];
 
 pub struct Options {
     pub workload: String,

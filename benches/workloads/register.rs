@@ -1,35 +1,15 @@
 //! `register` and `idle`, which share their pairs.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use scheduler_runtime::prelude::*;
 use serde_json::{Value, json};
 
-use crate::instruments::{MIB, cpu_seconds, heap_bytes, round, rss_bytes};
+use crate::idle::{self, register};
+use crate::instruments::{MIB, heap_bytes, round, rss_bytes};
 use crate::options::Options;
 use crate::scratch::Scratch;
-
-/// 2090-01-01.
-const FAR_FUTURE: Moment = Moment::from_millis(3_786_912_000_000);
-
-async fn register(scheduler: &Scheduler, n: usize, kind: &str) -> Result<()> {
-    for i in 0..n {
-        let key = format!("trigger-{i}");
-        let trigger = match kind {
-            "cron" => {
-                Trigger::new(key, Schedule::cron(&format!("{} {} {} 1 1 ?", i % 60, i / 60 % 60, i / 3600 % 24))?)
-                    .zone(Zone::utc())
-                    .start_time(FAR_FUTURE)
-            }
-            "interval" => Trigger::new(key, Schedule::FixedRate(Duration::from_secs(1)))
-                .start_time(FAR_FUTURE + Duration::from_millis(i as u64)),
-            _ => bail!("trigger is cron or interval"),
-        };
-        scheduler.schedule(JobDetail::new(format!("job-{i}"), "probe"), trigger).await?;
-    }
-    Ok(())
-}
 
 pub async fn run(options: &Options) -> Result<Value> {
     let (n, kind, mut scratch) =
@@ -56,21 +36,9 @@ pub async fn run(options: &Options) -> Result<Value> {
 }
 
 pub async fn idle(options: &Options) -> Result<Value> {
-    let (n, kind, mut scratch) =
-        (options.number("n", 10_000)?, options.text("trigger", "cron"), Scratch::new(options)?);
+    let (n, mut scratch) = (options.number("n", idle::PAIRS)?, Scratch::new(options)?);
     let cluster = scratch.cluster(|_, _| {}).await?;
-    register(&cluster[0], n, kind).await?;
-    cluster[0].start().await?;
-    tokio::time::sleep(Duration::from_secs(1)).await;
-
-    let cpu_before = cpu_seconds()?;
-    tokio::time::sleep(Duration::from_secs(options.number("seconds", 10)? as u64)).await;
-    let results = json!({
-        "trigger": kind,
-        "cpu_ms": round((cpu_seconds()? - cpu_before) * 1e3),
-        "heap_mib": round(heap_bytes() / MIB),
-        "rss_mib": round(rss_bytes()? / MIB),
-    });
+    let results = idle::measure(&cluster[0], n, options).await?;
     scratch.close(cluster).await?;
     Ok(scratch.describe(n, results))
 }

@@ -5,13 +5,14 @@ mod servers;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use scheduler_runtime::SchedulerBuilder;
 use scheduler_runtime::prelude::*;
 use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, MySqlConnection, PgConnection};
 
 use self::servers::Server;
+use crate::delay::further_away;
 use crate::options::Options;
 
 const PAIRS_PER_BATCH: usize = 5000;
@@ -21,6 +22,7 @@ pub struct Scratch {
     prefix: String,
     history: String,
     nodes: usize,
+    delay_ms: u64,
     _server: Option<Server>,
     _folder: tempfile::TempDir,
 }
@@ -39,9 +41,11 @@ impl Scratch {
             None if store == "sqlite" => format!("sqlite:{}", folder.path().join("bench.db").display()),
             None => store.to_owned(),
         };
+        let delay_ms = options.text("delay", "0").parse().context("delay= takes whole milliseconds")?;
+        let url = if delay_ms == 0 { url } else { further_away(&url, Duration::from_millis(delay_ms))? };
         let (history, nodes) = (options.text("history", "all").to_owned(), options.number("nodes", 1)?);
         ensure!(nodes == 1 || url != "memory", "nodes above 1 needs a shared store");
-        Ok(Self { url, prefix: fresh_prefix(), history, nodes, _server: server, _folder: folder })
+        Ok(Self { url, prefix: fresh_prefix(), history, nodes, delay_ms, _server: server, _folder: folder })
     }
 
     pub fn is_memory(&self) -> bool {
@@ -55,8 +59,13 @@ impl Scratch {
 
     /// The settings, for the result. The URL is left out, since it may hold a password.
     pub fn describe(&self, n: usize, mut results: Value) -> Value {
-        let settings =
-            json!({ "store": self.url.split(':').next(), "n": n, "nodes": self.nodes, "history": self.history });
+        let settings = json!({
+            "store": self.url.split(':').next(),
+            "n": n,
+            "nodes": self.nodes,
+            "history": self.history,
+            "delay_ms": self.delay_ms,
+        });
         settings.as_object().into_iter().flatten().for_each(|(key, value)| results[key] = value.clone());
         results
     }
@@ -109,18 +118,19 @@ impl Scratch {
         cluster[0].start().await?;
         crate::instruments::eventually(Duration::from_secs(60), async || is_drained(&cluster[0]).await).await?;
         self.close(cluster).await?;
-        Ok(now() + Duration::from_secs_f64(2.0 + 3.0 * n as f64 * per_pair))
+        Ok(now() + Duration::from_secs_f64(1.5 + 2.0 * n as f64 * per_pair))
     }
 
-    /// Starts every node with fresh planner statistics, and waits for `instant`.
-    pub async fn start_before(&self, cluster: &[Scheduler], instant: Moment) -> Result<()> {
+    /// Starts every node with fresh planner statistics, and waits for `instant`. Returns the seconds it waited.
+    pub async fn start_before(&self, cluster: &[Scheduler], instant: Moment) -> Result<f64> {
         self.on_each_table(|table| format!("ANALYZE {table}"), |table| format!("ANALYZE TABLE {table}")).await?;
         for node in cluster {
             node.start().await?;
         }
-        ensure!(now() < instant, "registration ran past the first fire time; run again");
+        let spare = instant.since(now());
+        ensure!(!spare.is_zero(), "registration ran past the first fire time; run again");
         sleep_until(instant).await;
-        Ok(())
+        Ok(spare.as_secs_f64())
     }
 
     /// Shuts the nodes down, drops their tables, and moves on to fresh ones.
@@ -135,8 +145,9 @@ impl Scratch {
             .await?;
         if self.url.starts_with("redis") || self.url.starts_with("valkey") {
             let mut connection = redis::Client::open(self.url.as_str())?.get_connection()?;
-            for key in redis::cmd("KEYS").arg(format!("{}*", self.prefix)).query::<Vec<String>>(&mut connection)? {
-                redis::cmd("DEL").arg(key).exec(&mut connection)?;
+            let keys: Vec<String> = redis::cmd("KEYS").arg(format!("{}*", self.prefix)).query(&mut connection)?;
+            for keys in keys.chunks(1000) {
+                redis::cmd("UNLINK").arg(keys).exec(&mut connection)?;
             }
         }
         self.prefix = fresh_prefix();

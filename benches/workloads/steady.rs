@@ -41,7 +41,7 @@ pub async fn run(options: &Options) -> Result<Value> {
             .start_time(first + Duration::from_millis((i * 1000 / n) as u64))
     };
     scratch.schedule(&cluster[0], n, trigger).await?;
-    scratch.start_before(&cluster, first).await?;
+    let spare = scratch.start_before(&cluster, first).await?;
 
     let cpu_before = cpu_seconds()?;
     sleep_until(end).await;
@@ -66,6 +66,7 @@ pub async fn run(options: &Options) -> Result<Value> {
         "max_ms": percentile(&mut lateness, 1.0),
         "last_tenth_p99_ms": last_tenth_p99,
         "cpu_s": round(cpu),
+        "spare_s": round(spare),
     });
     Ok(scratch.describe(n, results))
 }
