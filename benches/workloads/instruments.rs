@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::time::ClockId;
 
 pub fn now_micros() -> i64 {
@@ -53,4 +53,10 @@ pub async fn eventually(limit: Duration, mut done: impl AsyncFnMut() -> Result<b
         tokio::time::sleep(Duration::from_millis(2)).await;
     }
     Ok(true)
+}
+
+/// Waits until `done`, and fails if that takes minutes.
+pub async fn wait_for(what: &str, done: impl AsyncFnMut() -> Result<bool>) -> Result<()> {
+    ensure!(eventually(Duration::from_secs(120), done).await?, "gave up waiting for {what}");
+    Ok(())
 }

@@ -1,7 +1,9 @@
 //! The workloads of `benches/README.md`, through the public API. Each run prints one line of JSON.
 
+mod admin;
 mod burst;
 mod cold_start;
+mod commands;
 mod cron_mix;
 mod cron_next;
 mod delay;
@@ -14,6 +16,7 @@ mod register;
 mod reload;
 mod scratch;
 mod steady;
+mod timings;
 
 use std::process::ExitCode;
 
@@ -50,6 +53,9 @@ fn measure(options: Options) -> Result<Value> {
             "failover" => failover::run(&options).await,
             failover::CHILD => failover::child().await,
             "features" => features::run(&options).await,
+            "commands" => commands::run(&options).await,
+            "routes" => admin::routes::run(&options).await,
+            "dashboard" => admin::dashboard::run(&options).await,
             "serve-postgres" => scratch::serve_postgres(),
             _ => bail!("{USAGE}"),
         }

@@ -3,11 +3,11 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 pub const USAGE: &str = "usage: cargo bench --bench workloads -- WORKLOAD [key=value ...]
-  workloads: cron-next register burst steady idle cold-start reload features failover
-  options:   n= seconds= nodes= history=all|failures|none trigger=cron|interval only=FEATURE
+  workloads: cron-next register burst steady idle cold-start reload features failover commands routes dashboard
+  options:   n= seconds= nodes= rounds= runs= history=all|failures|none trigger=cron|interval only=FEATURE
              store=memory|sqlite|postgres|mariadb|redis|URL delay=MS";
 
-const KEYS: [&str; 8] = ["n", "seconds", "nodes", "history", "trigger", "only", "store", "delay"];
+const KEYS: [&str; 10] = ["n", "seconds", "nodes", "history", "trigger", "only", "store", "delay", "rounds", "runs"];
 
 pub struct Options {
     pub workload: String,

@@ -52,6 +52,10 @@ impl Scratch {
         self.url == "memory"
     }
 
+    pub fn is_redis(&self) -> bool {
+        self.url.starts_with("redis") || self.url.starts_with("valkey")
+    }
+
     /// The URL and the table prefix, for a node in another process.
     pub fn address(&self) -> [&str; 2] {
         [&self.url, &self.prefix]
@@ -70,13 +74,19 @@ impl Scratch {
         results
     }
 
+    /// The settings that the options decide.
+    pub fn settings(&self) -> [(&'static str, &str); 3] {
+        [
+            ("scheduler.jobStore.url", &self.url),
+            ("scheduler.jobStore.tablePrefix", &self.prefix),
+            ("scheduler.history.keep", &self.history),
+        ]
+    }
+
     /// Default settings, except that a late fire is run rather than dropped, as for the peers.
     pub fn builder(&self) -> SchedulerBuilder {
-        Scheduler::builder()
-            .set("scheduler.jobStore.url", self.url.as_str())
-            .set("scheduler.jobStore.tablePrefix", self.prefix.as_str())
-            .set("scheduler.jobStore.misfireThreshold", "1h")
-            .set("scheduler.history.keep", self.history.as_str())
+        let builder = Scheduler::builder().set("scheduler.jobStore.misfireThreshold", "1h");
+        self.settings().into_iter().fold(builder, |builder, (key, value)| builder.set(key, value))
     }
 
     /// One scheduler for each node, whose target `probe` calls `on_fire` with the node's number.
@@ -121,9 +131,14 @@ impl Scratch {
         Ok(now() + Duration::from_secs_f64(1.5 + 2.0 * n as f64 * per_pair))
     }
 
+    /// Refreshes the planner's statistics.
+    pub async fn analyze(&self) -> Result<()> {
+        self.on_each_table(|table| format!("ANALYZE {table}"), |table| format!("ANALYZE TABLE {table}")).await
+    }
+
     /// Starts every node with fresh planner statistics, and waits for `instant`. Returns the seconds it waited.
     pub async fn start_before(&self, cluster: &[Scheduler], instant: Moment) -> Result<f64> {
-        self.on_each_table(|table| format!("ANALYZE {table}"), |table| format!("ANALYZE TABLE {table}")).await?;
+        self.analyze().await?;
         for node in cluster {
             node.start().await?;
         }
@@ -143,7 +158,7 @@ impl Scratch {
         }
         self.on_each_table(|table| format!("DROP TABLE {table} CASCADE"), |table| format!("DROP TABLE {table}"))
             .await?;
-        if self.url.starts_with("redis") || self.url.starts_with("valkey") {
+        if self.is_redis() {
             let mut connection = redis::Client::open(self.url.as_str())?.get_connection()?;
             let keys: Vec<String> = redis::cmd("KEYS").arg(format!("{}*", self.prefix)).query(&mut connection)?;
             for keys in keys.chunks(1000) {
