@@ -1,6 +1,7 @@
 //! `command` and `shell` jobs.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use scheduler_runtime::model::{HistoryEntry, Outcome};
 use scheduler_runtime::prelude::*;
@@ -66,6 +67,65 @@ async fn what_cannot_start_says_which_part_is_missing() {
         let entry = process(job).await;
         assert!(failure(&entry).starts_with(cause), "{entry:?}");
     }
+}
+
+#[tokio::test]
+async fn a_program_is_sought_on_the_jobs_own_path_as_a_shell_would() -> anyhow::Result<()> {
+    let folder = tempfile::tempdir()?;
+    for (name, mode) in [("plain", 0o644), ("bin", 0o755)] {
+        let script = folder.path().join(name).join("greet");
+        fs::create_dir(folder.path().join(name))?;
+        // Without a `#!` line, and written by another process, so that no child of this one holds it open.
+        let mut write = std::process::Command::new("sh");
+        assert!(write.args(["-c", r#"echo 'echo $0 "$@"' > "$0""#]).arg(&script).status()?.success());
+        fs::set_permissions(script, fs::Permissions::from_mode(mode))?;
+    }
+    let on = |path| json!({ "command": ["greet", "you"], "env": { "PATH": path }, "workingDirectory": folder.path() });
+    assert_eq!(output(&process(on("/no/such:plain:bin")).await), "bin/greet you\n");
+    assert!(failure(&process(on("plain:/no/such")).await).starts_with("cannot start `greet`: Permission denied"));
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_child_leads_a_session_and_gets_signals_as_from_a_shell() {
+    let entry = process(json!({ "command": ["cat", "/proc/self/status"] })).await;
+    let field = |name| output(&entry).lines().find_map(|line| line.strip_prefix(name)).expect("it is listed").trim();
+    assert_eq!([field("NSsid:"), field("NSpgid:")], [field("NSpid:"); 2]);
+    let signals = |name| u64::from_str_radix(field(name), 16).expect("a mask");
+    assert_eq!((signals("SigBlk:"), signals("SigIgn:") & 1 << (nix::libc::SIGPIPE - 1)), (0, 0));
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn starting_a_child_copies_nothing_of_the_scheduler_and_leaves_no_zombie() -> anyhow::Result<()> {
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use crate::support::{eventually, start};
+
+    static FORKS: AtomicU32 = AtomicU32::new(0);
+    extern "C" fn count() {
+        FORKS.fetch_add(1, Ordering::Relaxed);
+    }
+    // Other tests have children too, so this one runs again in a process of its own.
+    if std::env::var_os("ALONE").is_none() {
+        let mut alone = tokio::process::Command::new(std::env::current_exe()?);
+        let printed = alone.arg("processes::starting_a_child_copies").env("ALONE", "").output().await?.stdout;
+        assert!(String::from_utf8_lossy(&printed).contains(" 1 passed"), "{}", String::from_utf8_lossy(&printed));
+        return Ok(());
+    }
+    // SAFETY: the handler only counts.
+    #[expect(unsafe_code, reason = "nothing else sees a `fork`")]
+    let refused = unsafe { nix::libc::pthread_atfork(Some(count), None, None) };
+    let folder = tempfile::tempdir()?;
+    let job = json!({ "shell": "trap '' TERM; echo $$ > pid; exec sleep 300", "workingDirectory": folder.path() });
+    let scheduler = start(Scheduler::builder().set("scheduler.shutdownTimeout", "1ms"), job).await?;
+    let read = async || fs::read_to_string(folder.path().join("pid")).ok()?.trim().parse::<u32>().ok();
+    let pid = eventually("the child has started", read).await;
+    assert_eq!((refused, FORKS.load(Ordering::Relaxed)), (0, 0));
+    scheduler.shutdown().await;
+    eventually("the child is reaped", async || fs::metadata(format!("/proc/{pid}")).err()).await;
+    Ok(())
 }
 
 #[tokio::test]

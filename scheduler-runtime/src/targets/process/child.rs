@@ -31,7 +31,7 @@ pub(crate) async fn run(
     output: &mut Output,
 ) -> Result<(), String> {
     let (process, hidden) = (process.clone(), output.secrets().hidden_variables());
-    // Forking a large process takes milliseconds, which the threads that fire cannot spare.
+    // Starting a process takes a millisecond or more, which the threads that fire cannot spare.
     let started = tokio::task::spawn_blocking(move || {
         let (launch, reader) = Launch::prepare(&process, variables, &hidden)?;
         Session::start(launch).map(|session| (session, reader))
@@ -57,10 +57,10 @@ pub(crate) async fn run(
 
 async fn wait(session: &mut Session, cancelled: impl Future<Output = ()>) -> std::io::Result<ExitStatus> {
     tokio::select! {
-        status = session.leader.wait() => return status,
+        status = session.wait() => return status,
         () = cancelled => session.signal(Signal::SIGTERM),
     }
-    let status = session.leader.wait().await;
+    let status = session.wait().await;
     // A shell dies at once, but the programs under it are owed their time to clean up.
     while !session.is_empty() {
         tokio::time::sleep(POLL).await;

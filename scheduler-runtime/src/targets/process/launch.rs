@@ -1,11 +1,12 @@
 //! Works out a child's command line, environment and user. All of it may block.
 
-use std::io::{PipeReader, Write};
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::io::{PipeReader, PipeWriter, Write};
 use std::os::unix::fs::fchown;
-use std::process::Stdio;
+use std::path::PathBuf;
 
 use tempfile::{NamedTempFile, TempPath};
-use tokio::process::Command;
 
 use super::account::Account;
 use super::{Variables, env_file};
@@ -17,7 +18,12 @@ const LONGEST_VARIABLE: usize = 127 * 1024;
 
 /// A child that is ready to start.
 pub(super) struct Launch {
-    pub command: Command,
+    pub program: String,
+    pub arguments: Vec<String>,
+    pub environment: BTreeMap<OsString, OsString>,
+    pub folder: Option<PathBuf>,
+    /// Its standard output and error.
+    pub output: PipeWriter,
     /// Whom to run as, if not the scheduler's own user.
     pub account: Option<Account>,
     /// The variables that were too long for the environment.
@@ -27,57 +33,45 @@ pub(super) struct Launch {
 impl Launch {
     /// The child, and the pipe that its standard output and error share.
     pub fn prepare(process: &Process, variables: Variables, hidden: &[String]) -> Result<(Self, PipeReader), String> {
-        let mut command = command_line(&process.program)?;
-        for name in hidden {
-            command.env_remove(name);
-        }
+        let (program, arguments) = command_line(&process.program)?;
         let account = process.user.as_deref().map(Account::find).transpose()?;
-        if let Some(account) = &account {
-            command.envs(account.variables());
-        }
-        if let Some(folder) = &process.working_directory {
+        let folder = process.working_directory.clone();
+        if let Some(folder) = &folder {
             // Left to `spawn`, a missing folder reads as a missing program.
             std::fs::metadata(folder.join("."))
                 .map_err(|error| format!("cannot enter the working directory {}: {error}", folder.display()))?;
-            command.current_dir(folder).env_remove("PWD");
         }
-        if let Some(path) = &process.env_file {
-            command.envs(env_file::read(path)?);
-        }
-        command.envs(&process.env);
-
-        let mut launch = Self { command, account: account.filter(Account::is_another), files: Vec::new() };
-        if let Some(account) = &launch.account {
+        let environment = environment(process, account.as_ref(), hidden)?;
+        let account = account.filter(Account::is_another);
+        if let Some(account) = &account {
             account.check_privilege()?;
         }
+        let (reader, output) =
+            std::io::pipe().map_err(|error| format!("cannot make a pipe for the output: {error}"))?;
+        let mut launch = Self { program, arguments, environment, folder, output, account, files: Vec::new() };
+        // Only the pipe's owner may reopen it as /dev/stderr. Some systems have no owners for pipes, and no such rule.
+        let _ = launch.hand_over(&launch.output);
         for (name, value) in variables {
-            launch.set(name, &value).map_err(|error| format!("cannot write {name} to a temporary file: {error}"))?;
+            launch.set(name, value).map_err(|error| format!("cannot write {name} to a temporary file: {error}"))?;
         }
-        let reader = launch.capture().map_err(|error| format!("cannot make a pipe for the output: {error}"))?;
         Ok((launch, reader))
     }
 
-    fn set(&mut self, name: &str, value: &str) -> std::io::Result<()> {
+    fn set(&mut self, name: &str, value: String) -> std::io::Result<()> {
         let file_variable = format!("{name}_FILE");
         if value.len() <= LONGEST_VARIABLE {
-            self.command.env(name, value).env_remove(file_variable);
+            self.environment.remove(OsStr::new(&file_variable));
+            self.environment.insert(name.into(), value.into());
             return Ok(());
         }
         tracing::warn!("{name} is too long for the environment, so it is in the file that {file_variable} names");
         let mut file = NamedTempFile::with_prefix("scheduler-")?;
         file.write_all(value.as_bytes())?;
         self.hand_over(&file)?;
-        self.command.env(file_variable, file.path()).env_remove(name);
+        self.environment.remove(OsStr::new(name));
+        self.environment.insert(file_variable.into(), file.path().into());
         self.files.push(file.into_temp_path());
         Ok(())
-    }
-
-    fn capture(&mut self) -> std::io::Result<PipeReader> {
-        let (reader, writer) = std::io::pipe()?;
-        // Only the pipe's owner may reopen it as /dev/stderr. Some systems have no owners for pipes, and no such rule.
-        let _ = self.hand_over(&writer);
-        self.command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
-        Ok(reader)
     }
 
     fn hand_over(&self, file: impl std::os::fd::AsFd) -> std::io::Result<()> {
@@ -85,14 +79,29 @@ impl Launch {
     }
 }
 
-fn command_line(program: &Program) -> Result<Command, String> {
-    let (program, arguments) = match program {
+fn command_line(program: &Program) -> Result<(String, Vec<String>), String> {
+    match program {
         Program::Command(argv) => {
-            argv.split_first().map(|(first, rest)| (first.as_str(), rest)).ok_or("empty command")?
+            argv.split_first().map(|(first, rest)| (first.clone(), rest.into())).ok_or("empty command".into())
         }
-        Program::Shell(line) => (SHELL, &["-c".to_owned(), line.clone()][..]),
-    };
-    let mut command = Command::new(program);
-    command.args(arguments);
-    Ok(command)
+        Program::Shell(line) => Ok((SHELL.into(), vec!["-c".into(), line.clone()])),
+    }
+}
+
+/// The scheduler's own variables without the `hidden` ones, and over them the user's, the `envFile` and `env`.
+fn environment(
+    process: &Process,
+    account: Option<&Account>,
+    hidden: &[String],
+) -> Result<BTreeMap<OsString, OsString>, String> {
+    let mut environment: BTreeMap<_, _> = std::env::vars_os().collect();
+    for name in hidden.iter().map(String::as_str).chain(process.working_directory.as_ref().map(|_| "PWD")) {
+        environment.remove(OsStr::new(name));
+    }
+    environment
+        .extend(account.into_iter().flat_map(Account::variables).map(|(name, value)| (name.into(), value.into())));
+    let from_file = process.env_file.as_deref().map(env_file::read).transpose()?.unwrap_or_default();
+    environment
+        .extend(from_file.into_iter().chain(process.env.clone()).map(|(name, value)| (name.into(), value.into())));
+    Ok(environment)
 }

@@ -10,6 +10,8 @@ mod env_file;
 mod launch;
 #[cfg(unix)]
 mod session;
+#[cfg(unix)]
+mod spawn;
 
 use super::Output;
 use crate::JobContext;

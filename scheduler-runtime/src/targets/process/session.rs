@@ -4,15 +4,17 @@
 //! as `timeout` does. A watchdog waits on a pipe that only the scheduler holds open, so the kernel itself tells it of a
 //! `kill -9`. (`PR_SET_PDEATHSIG` would reach no grandchild, and fires when the spawning thread ends.)
 
-use std::io::{self, Cursor, PipeWriter, Write};
-use std::process::Stdio;
+use std::io::{self, PipeWriter};
+use std::process::{ExitStatus, Stdio};
 
 use nix::sys::signal::{Signal, killpg};
-use nix::unistd::{Pid, getpid, setsid};
+use nix::unistd::Pid;
 use tempfile::TempPath;
 use tokio::process::{Child, Command};
+use tokio::sync::oneshot;
 
 use super::launch::{Launch, SHELL};
+use super::spawn::{reap, spawn};
 
 /// Reads the session's id, waits for the end of its input, kills the session and removes the files in its arguments.
 const WATCHDOG: &str = r#"
@@ -26,8 +28,8 @@ rm -f -- "$@"
 "#;
 
 pub(super) struct Session {
-    pub leader: Child,
     id: Pid,
+    status: oneshot::Receiver<io::Result<ExitStatus>>,
     // Dropped in this order: the watchdog is killed before it could see its pipe close.
     _watchdog: Child,
     _lifeline: PipeWriter,
@@ -35,29 +37,33 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn start(Launch { mut command, account, files }: Launch) -> Result<Self, String> {
-        let (watchdog, lifeline, childs_end) =
-            start_watchdog(&files).map_err(|error| format!("cannot start {SHELL} to watch the process: {error}"))?;
-        let enter = move || {
-            setsid()?;
-            // The child announces itself, so that at no moment does it run unknown to the watchdog.
-            let mut line = Cursor::new([0; 16]);
-            writeln!(line, "{}", getpid())?;
-            (&childs_end).write_all(&line.get_ref()[..line.position() as usize])?;
-            account.as_ref().map_or(Ok(()), |account| account.assume())
-        };
-        // SAFETY: `enter` only formats a number on the stack and makes async-signal-safe system calls.
-        #[expect(unsafe_code, reason = "these calls must come between `fork` and `exec`")]
-        let spawned = unsafe { command.pre_exec(enter) }.spawn();
-        let leader = match spawned {
-            Ok(leader) => leader,
+    pub fn start(launch: Launch) -> Result<Self, String> {
+        let (watchdog, lifeline) = start_watchdog(&launch.files)
+            .map_err(|error| format!("cannot start {SHELL} to watch the process: {error}"))?;
+        // The child announces itself, so that at no moment does it run unknown to the watchdog.
+        let id = match spawn(&launch, &lifeline) {
+            Ok(id) => id,
             Err(error) => {
                 drop(watchdog);
-                return Err(cannot_start(&command, &error));
+                return Err(cannot_start(&launch.program, &error));
             }
         };
-        let id = leader.id().map(|id| Pid::from_raw(id.cast_signed())).ok_or("the process has no id")?;
-        Ok(Self { leader, id, _watchdog: watchdog, _lifeline: lifeline, _files: files })
+        let (sender, status) = oneshot::channel();
+        let session = Self { id, status, _watchdog: watchdog, _lifeline: lifeline, _files: launch.files };
+        // The thread outlasts a run that is dropped, so that leaves no zombie.
+        match std::thread::Builder::new().name("scheduler-child".into()).spawn(move || sender.send(reap(id))) {
+            Ok(_) => Ok(session),
+            Err(error) => {
+                drop(session);
+                let _ = reap(id);
+                Err(format!("cannot start a thread to wait for the process: {error}"))
+            }
+        }
+    }
+
+    /// How the child itself ended. It says so once.
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
+        (&mut self.status).await.map_err(io::Error::other)?
     }
 
     pub fn signal(&self, signal: Signal) {
@@ -80,17 +86,16 @@ impl Drop for Session {
     }
 }
 
-fn start_watchdog(files: &[TempPath]) -> io::Result<(Child, PipeWriter, PipeWriter)> {
+fn start_watchdog(files: &[TempPath]) -> io::Result<(Child, PipeWriter)> {
     let (reader, writer) = io::pipe()?;
     let mut command = Command::new(SHELL);
     command.args(["-c", WATCHDOG, "scheduler-watchdog"]).args(files).env_clear().current_dir("/");
     // In a group of its own, it outlasts a signal to the scheduler's group.
     command.process_group(0).stdin(reader).stdout(Stdio::null()).stderr(Stdio::null()).kill_on_drop(true);
-    Ok((command.spawn()?, writer.try_clone()?, writer))
+    Ok((command.spawn()?, writer))
 }
 
-fn cannot_start(command: &Command, error: &io::Error) -> String {
-    let program = command.as_std().get_program().to_string_lossy();
+fn cannot_start(program: &str, error: &io::Error) -> String {
     let hint = match error.kind() {
         io::ErrorKind::NotFound if program.contains(' ') => {
             "; `command` is a list of the program and each argument, and `shell` takes a whole line"
