@@ -92,3 +92,17 @@ fn the_files_on_the_deployment_page_are_valid() {
         assert_eq!(folder.json("check")["notes"], json!([]));
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn too_many_values_are_refused_in_little_memory() {
+    let (folder, values) = (Folder::empty(), "1,".repeat(3_000_001));
+    for (name, text) in [("a.yaml", format!("x-a: [{values}]")), ("a.toml", format!("x-a = [{values}]"))] {
+        folder.write(name, &text);
+        // A tree of them would take about 200 MiB.
+        let mut check = std::process::Command::new("sh");
+        check.args(["-c", r#"ulimit -d 100000 && exec "$0" check -c "$1""#, crate::PROGRAM]).arg(folder.path(name));
+        let output = check.env("TOKIO_WORKER_THREADS", "1").output().expect("the program starts");
+        assert_has(&String::from_utf8_lossy(&output.stderr), &["more than 3000000 values"]);
+    }
+}

@@ -61,7 +61,7 @@ pub fn read_all(
         files.add_file(path, Span::NOWHERE);
     }
     if let Some(text) = &sources.inline {
-        files.add_text("applicationContext.yaml".as_ref(), None, text.as_bytes(), Format::Yaml);
+        files.add_text("applicationContext.yaml".as_ref(), None, text.clone().into(), Format::Yaml);
     }
     let from_environment = environment.get("SCHEDULER_PROFILES").filter(|_| !contexts.is_empty());
     let profiles = if sources.profiles.is_empty() {
@@ -147,16 +147,17 @@ impl Files<'_> {
         match self.inputs.read(path) {
             Ok(bytes) => {
                 self.importing.push((real, path.to_owned()));
-                self.add_text(path, absolute(path).parent().map(Path::to_owned), &bytes, Format::of(path));
+                self.add_text(path, absolute(path).parent().map(Path::to_owned), bytes, Format::of(path));
                 self.importing.pop();
             }
             Err(error) => self.give_up(unreadable(path, &error, named_at)),
         }
     }
 
-    fn add_text(&mut self, name: &Path, folder: Option<PathBuf>, bytes: &[u8], format: Format) {
-        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    fn add_text(&mut self, name: &Path, folder: Option<PathBuf>, bytes: Vec<u8>, format: Format) {
+        let (text, _, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
+        drop(bytes);
         let source = self.report.next_source();
         let mut problems = Vec::new();
         let root = match (text.find('\0'), format) {

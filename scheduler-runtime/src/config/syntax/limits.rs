@@ -23,6 +23,10 @@ impl Budget {
         1 + text.len() / 64
     }
 
+    pub fn covers(self, values: usize) -> bool {
+        values <= self.0
+    }
+
     pub fn spend(&mut self, values: usize, span: Span) -> Result<(), Problem> {
         self.0 = self.0.checked_sub(values).ok_or_else(|| {
             Problem::new(span, format!("the configuration has more than {MAX_VALUES} values"))

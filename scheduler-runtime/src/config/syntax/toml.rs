@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use smol_str::SmolStr;
 use toml_parser::decoder::ScalarKind;
-use toml_parser::lexer::Token;
+use toml_parser::lexer::{Token, TokenKind};
 use toml_parser::parser::{Event, EventKind, RecursionGuard, ValidateWhitespace, parse_document};
 use toml_parser::{ParseError, Source};
 
@@ -20,7 +20,16 @@ const MAX_ERRORS: usize = 1000;
 /// A key or a table that is defined twice is in the tree twice, and is refused later as in any format.
 pub fn parse(text: &str, source: u32, budget: &mut Budget, problems: &mut Vec<Problem>) -> Option<Node> {
     let start = Span::new(source, 0..0);
-    let count = Source::new(text).lex().take(MAX_TOKENS + 1).count();
+    // Each comma follows a value, so a file with too many is refused before its tokens and its tree fill the memory.
+    let (mut count, mut by_commas) = (0, *budget);
+    for token in Source::new(text).lex().take(MAX_TOKENS + 1) {
+        count += 1;
+        let span = Span::new(source, token.span().start()..token.span().end());
+        if let Err(problem) = by_commas.spend(usize::from(token.kind() == TokenKind::Comma), span) {
+            problems.push(problem);
+            return None;
+        }
+    }
     if count > MAX_TOKENS {
         let problem = Problem::new(start, format!("the file has more than {MAX_TOKENS} TOML tokens"));
         problems.push(problem.help("split it, and list the parts under `imports`"));

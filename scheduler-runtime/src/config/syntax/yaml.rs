@@ -16,6 +16,10 @@ const MAX_REPAIRS: usize = 100;
 
 /// The tree, unless an error hides its structure. A file with no document is a blank scalar.
 pub fn parse(text: &str, source: u32, budget: &mut Budget, problems: &mut Vec<Problem>) -> Option<Node> {
+    if let Err(problem) = count_first(text, source, *budget) {
+        problems.push(problem);
+        return None;
+    }
     // The parser stops at its first error. When that lies within one value, the value is painted over and the text
     // parsed again, so that the rest of the file is checked too.
     let mut text = std::borrow::Cow::Borrowed(text);
@@ -41,6 +45,18 @@ pub fn parse(text: &str, source: u32, budget: &mut Budget, problems: &mut Vec<Pr
                 text.to_mut().replace_range(value.clone(), &"x".repeat(value.len()));
             }
         }
+    }
+}
+
+/// Refuses a file with too many values before a tree of them fills the memory. Only a file with about as many lines and
+/// commas is in doubt, and is parsed twice.
+fn count_first(text: &str, source: u32, budget: Budget) -> Result<(), Problem> {
+    if budget.covers(text.bytes().filter(|byte| matches!(byte, b'\n' | b',' | b'[' | b'{')).count()) {
+        return Ok(());
+    }
+    match (Builder { only_counts: true, ..Builder::new(source, budget, text, &[]) }).build(text) {
+        Err(Stop::Refused(problem)) => Err(problem),
+        Ok(_) | Err(Stop::Syntax(_)) => Ok(()),
     }
 }
 
@@ -73,6 +89,8 @@ struct Open {
 struct Builder<'a> {
     source: u32,
     budget: Budget,
+    /// Whether lists and maps are left empty.
+    only_counts: bool,
     alias_values: usize,
     painted: &'a [usize],
     open: Vec<Open>,
@@ -83,7 +101,16 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     fn new(source: u32, budget: Budget, text: &str, painted: &'a [usize]) -> Self {
         let alias_values = FREE_ALIAS_VALUES + text.len();
-        Self { source, budget, alias_values, painted, open: Vec::new(), anchors: HashMap::new(), problems: Vec::new() }
+        Self {
+            source,
+            budget,
+            only_counts: false,
+            alias_values,
+            painted,
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            problems: Vec::new(),
+        }
     }
 
     fn build(&mut self, text: &str) -> Result<Node, Stop> {
@@ -181,6 +208,7 @@ impl<'a> Builder<'a> {
         parent.built.height = parent.built.height.max(child.height + 1);
         let mut node = child.node;
         match (&mut parent.built.node.value, parent.key.take()) {
+            (Value::List(_), _) | (_, Some(_)) if self.only_counts => {}
             (Value::List(items), _) => items.push(node),
             (Value::Map(entries), Some(Node { span, value: Value::Scalar(key, _) })) => {
                 if node.is_blank() {
