@@ -2,6 +2,7 @@
 
 mod declarations;
 mod fixture;
+mod large;
 mod revisions;
 mod saving;
 mod timing;

@@ -37,7 +37,7 @@ impl Invocation {
 
     async fn load_for(&mut self, need: Need) -> Result<Context> {
         let sources = self.builder.sources.clone();
-        let mut context = prepare::off_thread(move || load_for(need, &sources)).await?;
+        let mut context = prepare::off_thread(move || load_for(need, &sources, &Default::default())).await?;
         self.secrets.absorb(&context.secrets);
         context.secrets = self.secrets.clone();
         self.builder.sources.pin(&context);

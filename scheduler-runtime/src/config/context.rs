@@ -117,7 +117,7 @@ impl From<Refusal> for Error {
 ///
 /// If anything is wrong, with all that is.
 pub fn load(sources: &Sources) -> Result<Context, Refusal> {
-    load_for(Need::Everything, sources)
+    load_for(Need::Everything, sources, &Declarations::default())
 }
 
 /// How much of a configuration must be valid.
@@ -128,7 +128,8 @@ pub(crate) enum Need {
     Store,
 }
 
-pub(crate) fn load_for(need: Need, sources: &Sources) -> Result<Context, Refusal> {
+/// Each definition that is as it was in `earlier` is shared with that, so a reload holds no second copy of it.
+pub(crate) fn load_for(need: Need, sources: &Sources, earlier: &Declarations) -> Result<Context, Refusal> {
     let environment = Arc::new(sources.environment.clone().unwrap_or_else(process_environment));
     let mut report = Report::default();
     let layers::Merged { mut tree, files, inputs, ranks } = layers::gather(sources, &environment, &mut report);
@@ -138,7 +139,7 @@ pub(crate) fn load_for(need: Need, sources: &Sources) -> Result<Context, Refusal
     quartz::apply(&mut tree, &ranks, &mut reader);
     // An error so far is in the syntax or a key, and may hide a setting.
     let suffices = need == Need::Store && !reader.report.has_errors() && store_settings_are_valid(&tree, &placeholders);
-    let (settings, declarations, beans, listeners) = reader.context(&tree);
+    let (settings, declarations, beans, listeners) = reader.context(&tree, earlier);
 
     if report.has_errors() {
         if !suffices {
@@ -159,7 +160,8 @@ fn store_settings_are_valid(tree: &Node, placeholders: &Placeholders) -> bool {
         section.node.take("context");
     }
     let mut report = Report::default();
-    Reader::new(&mut report, Some(placeholders)).context(&Node::map(tree.span, section.into_iter().collect()));
+    let tree = Node::map(tree.span, section.into_iter().collect());
+    Reader::new(&mut report, Some(placeholders)).context(&tree, &Declarations::default());
     !report.has_errors()
 }
 

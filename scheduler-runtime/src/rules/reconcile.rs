@@ -1,6 +1,7 @@
 //! Start-up and reload: bringing the store in line with one application's declarations.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -13,14 +14,6 @@ use crate::model::stored::{
     CalendarRecord, DocumentId, JobRecord, JobSelect, Reads, RowId, TriggerRecord, TriggerSelect,
 };
 use crate::model::{Declarations, Declared, Difference, Key, Origin, Owner, ReloadSummary};
-
-/// What the store holds in one application's name, each list in the order of its keys.
-#[derive(Default)]
-pub(crate) struct Holdings {
-    pub(crate) jobs: Vec<JobRecord>,
-    pub(crate) triggers: Vec<TriggerRecord>,
-    pub(crate) calendars: Vec<CalendarRecord>,
-}
 
 /// How the declarations differ from the store.
 #[derive(Clone, Debug, Default)]
@@ -52,38 +45,55 @@ pub(crate) enum Culprit {
     Whole,
 }
 
-pub(crate) fn plan(declared: &Declarations, held: &Holdings) -> Plan {
-    let mut plan = Plan::default();
-    let jobs = held.jobs.iter().filter(|job| job.state.retired.is_none());
-    (plan.summary.jobs, plan.moved.jobs.changed) =
-        compare(&declared.jobs, jobs.map(|job| (job.key(), &job.detail, &job.origin)));
-    let rows = held.triggers.iter().filter(|row| row.state.retired.is_none());
-    let rows = rows.map(|row| (&row.trigger.key, &row.trigger, &row.origin));
-    (plan.summary.triggers, plan.moved.triggers.changed) = compare(&declared.triggers, rows);
-    let calendars = held.calendars.iter().map(|record| (&record.name, &record.calendar, &record.origin));
-    (plan.summary.calendars, plan.moved.calendars.changed) = compare(&declared.calendars, calendars);
-    plan
+/// Some of what the store holds in one application's name: all that it has in a range of keys, in their order.
+pub(crate) struct Page<T> {
+    pub(crate) records: Vec<T>,
+    pub(crate) keys: (Bound<Key>, Bound<Key>),
 }
 
-/// Walks two lists that are in the same order. The second result is the keys that only moved.
+/// A plan is made a page at a time, in the order of keys, so that the store's side is never in memory whole.
+impl Plan {
+    pub(crate) fn compare_jobs(&mut self, declared: &Declarations, page: Page<JobRecord>) {
+        let jobs = page.records.iter().filter(|job| job.state.retired.is_none());
+        let held = jobs.map(|job| (job.key(), &job.detail, &job.origin));
+        compare(declared.jobs.range(page.keys), held, &mut self.summary.jobs, &mut self.moved.jobs);
+    }
+
+    pub(crate) fn compare_triggers(&mut self, declared: &Declarations, page: Page<TriggerRecord>) {
+        let rows = page.records.iter().filter(|row| row.state.retired.is_none());
+        let held = rows.map(|row| (&row.trigger.key, &row.trigger, &row.origin));
+        compare(declared.triggers.range(page.keys), held, &mut self.summary.triggers, &mut self.moved.triggers);
+    }
+
+    pub(crate) fn compare_calendars(&mut self, declared: &Declarations, mut all: Vec<CalendarRecord>) {
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        let held = all.iter().map(|record| (&record.name, &record.calendar, &record.origin));
+        compare(declared.calendars.iter(), held, &mut self.summary.calendars, &mut self.moved.calendars);
+    }
+}
+
+/// Walks two lists that are in the same order.
 fn compare<'a, K: Ord + Clone + 'a, T: PartialEq + 'a>(
-    declared: &BTreeMap<K, Declared<T>>,
+    declared: impl Iterator<Item = (&'a K, &'a Declared<T>)>,
     held: impl Iterator<Item = (&'a K, &'a Arc<T>, &'a Origin)>,
-) -> (Difference<K>, Vec<K>) {
-    let (mut difference, mut moved, mut held) = (Difference::default(), Vec::new(), held.peekable());
+    difference: &mut Difference<K>,
+    moved: &mut Difference<K>,
+) {
+    let mut held = held.peekable();
     for (key, wanted) in declared {
         while let Some((gone, ..)) = held.next_if(|(other, ..)| *other < key) {
             difference.retired.push(gone.clone());
         }
         match held.next_if(|(other, ..)| *other == key) {
             None => difference.added.push(key.clone()),
-            Some((_, value, _)) if *value != wanted.value => difference.changed.push(key.clone()),
+            Some((_, value, _)) if !Arc::ptr_eq(value, &wanted.value) && *value != wanted.value => {
+                difference.changed.push(key.clone())
+            }
             Some((_, _, Origin::Declared(owner))) if *owner == wanted.owner => {}
-            Some(_) => moved.push(key.clone()),
+            Some(_) => moved.changed.push(key.clone()),
         }
     }
     difference.retired.extend(held.map(|(gone, ..)| gone.clone()));
-    (difference, moved)
 }
 
 /// Makes the planned changes, and returns everything that the store's contents forbid.

@@ -1,17 +1,23 @@
 //! Bringing the store in line with this node's declarations, if no newer revision outranks them.
 
+use std::ops::Bound;
 use std::sync::Arc;
 
 use super::Scheduler;
 use super::prepare::off_thread;
 use crate::engine::Wiring;
-use crate::model::stored::{Document, DocumentId, NodeRecord, NodeWrite, Reads, Revision, Wake};
-use crate::model::{Declarations, ReloadSummary};
+use crate::model::stored::{
+    Document, DocumentId, JobRecord, NodeRecord, NodeWrite, Reads, Revision, RowId, TriggerRecord, Wake,
+};
+use crate::model::{Declarations, Key, ReloadSummary};
 use crate::rules::Draft;
-use crate::rules::reconcile::{self, Culprit, Holdings, Plan};
+use crate::rules::reconcile::{self, Culprit, Page, Plan};
 use crate::rules::revision::{self, Standing};
 use crate::store::{JobQuery, Purpose, TriggerQuery};
 use crate::{Error, Result};
+
+/// How many records of a durable store are in memory at once while it is compared.
+const PAGE: usize = 5000;
 
 /// The declarations that this node holds.
 #[derive(Clone, Default)]
@@ -39,22 +45,29 @@ impl Scheduler {
         let (store, application) = (&self.engine().store, self.engine().wiring().settings.application.clone());
         let reads =
             Reads { documents: vec![DocumentId::Ledger(application.clone())], calendars: true, ..Reads::default() };
-        let (mut held, mut edition) = (Holdings::default(), 0);
+        let (mut plan, mut calendars, mut edition) = (Plan::default(), Vec::new(), 0);
         for document in self.look(&reads).await?.documents {
             match document {
                 Document::Ledger(ledger) => edition = ledger.edition,
                 Document::Calendar(record) if record.origin.application() == Some(&application) => {
-                    held.calendars.push(record)
+                    calendars.push(record)
                 }
                 _ => {}
             }
         }
-        held.calendars.sort_by(|a, b| a.name.cmp(&b.name));
-        let (application, limit) = (Some(application), usize::MAX);
-        held.jobs = store.jobs(&JobQuery { application: application.clone(), limit, ..JobQuery::default() }).await?;
-        held.triggers = store.triggers(&TriggerQuery { application, limit, ..TriggerQuery::default() }).await?;
-        let declarations = declarations.clone();
-        Ok((off_thread(move || reconcile::plan(&declarations, &held)).await, edition))
+        plan.compare_calendars(declarations, calendars);
+        // The memory store lends its definitions instead of decoding copies, and would search them all for each page.
+        let (application, limit) = (Some(application), if store.traits().durable { PAGE } else { usize::MAX });
+        let (jobs, triggers) = (
+            &JobQuery { application: application.clone(), limit, ..JobQuery::default() },
+            &TriggerQuery { application, limit, ..TriggerQuery::default() },
+        );
+        let jobs = |after| async move { store.jobs(&JobQuery { after, ..jobs.clone() }).await };
+        let triggers = |after: Option<Key>| async move {
+            store.triggers(&TriggerQuery { after: after.as_ref().map(RowId::main), ..triggers.clone() }).await
+        };
+        let plan = by_pages(plan, declarations, limit, jobs, JobRecord::key, Plan::compare_jobs).await?;
+        Ok((by_pages(plan, declarations, limit, triggers, TriggerRecord::key, Plan::compare_triggers).await?, edition))
     }
 
     /// What applying `declarations` would change in the store.
@@ -125,6 +138,32 @@ impl Scheduler {
                 Err(error) if refusals.is_empty() || error.kind() == crate::ErrorKind::Store => return Err(error),
                 Err(_) => return Ok(Declaring::Refused(refusals)),
             }
+        }
+    }
+}
+
+/// Adds to `plan` how `declarations` differ from each page of `limit` records.
+async fn by_pages<T: Send + 'static, F: Future<Output = Result<Vec<T>>>>(
+    mut plan: Plan,
+    declarations: &Arc<Declarations>,
+    limit: usize,
+    page_after: impl Fn(Option<Key>) -> F,
+    key: fn(&T) -> &Key,
+    compare: fn(&mut Plan, &Declarations, Page<T>),
+) -> Result<Plan> {
+    let mut after = None;
+    loop {
+        let (records, declarations) = (page_after(after.clone()).await?, declarations.clone());
+        let from = after.map_or(Bound::Unbounded, Bound::Excluded);
+        after = records.last().filter(|_| records.len() == limit).map(key).cloned();
+        let page = Page { records, keys: (from, after.clone().map_or(Bound::Unbounded, Bound::Included)) };
+        plan = off_thread(move || {
+            compare(&mut plan, &declarations, page);
+            plan
+        })
+        .await;
+        if after.is_none() {
+            return Ok(plan);
         }
     }
 }

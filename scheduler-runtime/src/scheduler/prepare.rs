@@ -1,13 +1,14 @@
 //! From files to something that can be applied: read, checked against the program, with its beans made.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use hashbrown::HashMap;
+
 use super::Scheduler;
-use crate::config::{self, Context, Diagnostics, Location, Place, Refusal, Sources};
+use crate::config::{self, Context, Diagnostics, Location, Need, Place, Refusal, Sources};
 use crate::engine::Wiring;
 use crate::listeners::{self, Declared};
-use crate::model::{AdminSettings, Key, Settings, Target};
+use crate::model::{AdminSettings, Declarations, Key, Settings, Target};
 use crate::registry::{Beans, SuppliedBeans, Targets, check_beans};
 use crate::rules::{Env, revision};
 use crate::{Error, Result};
@@ -23,8 +24,13 @@ pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Sen
 }
 
 pub(crate) async fn load(sources: &Sources) -> Result<Context, Refusal> {
+    load_after(Arc::default(), sources).await
+}
+
+/// A load that shares what has not changed with `earlier`.
+pub(super) async fn load_after(earlier: Arc<Declarations>, sources: &Sources) -> Result<Context, Refusal> {
     let sources = sources.clone();
-    off_thread(move || config::load(&sources)).await
+    off_thread(move || config::load_for(Need::Everything, &sources, &earlier)).await
 }
 
 /// One error that shows each of these at its place in the files.
@@ -42,7 +48,7 @@ fn missing_targets<'a>(
     context: &'a Context,
     find: impl Fn(&Target) -> Result<()>,
 ) -> impl Iterator<Item = (Place<'a>, Error)> {
-    let mut known = hashbrown::HashMap::new();
+    let mut known = HashMap::new();
     let jobs = context.declarations.jobs.iter().filter(|(_, job)| !job.value.options.disabled);
     jobs.filter_map(move |(key, job)| {
         let target = &job.value.target;
@@ -75,7 +81,7 @@ pub(super) struct Prepared {
     pub(super) wiring: Arc<Wiring>,
     pub(super) listeners: Vec<Arc<Declared>>,
     pub(super) digest: revision::Digest,
-    pub(super) places: BTreeMap<Key, Location>,
+    pub(super) places: HashMap<Key, Location>,
     pub(super) needs_restart: Vec<&'static str>,
 }
 
@@ -110,8 +116,8 @@ impl Prepared {
                 placeholders: context.placeholders.clone(),
                 dry_run: current.dry_run,
             });
-            let jobs = context.declarations.jobs.keys();
-            let places = jobs.filter_map(|key| Some((key.clone(), context.locations.of(Place::Job(key))?))).collect();
+            let mut places = HashMap::with_capacity(context.declarations.jobs.len());
+            places.extend(context.locations.of_jobs());
             Ok(Self {
                 digest: revision::digest(&context.declarations, program),
                 context,

@@ -1,9 +1,9 @@
 //! Start-up and reload, which are one operation: read, validate the whole, compare with the store, apply.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hashbrown::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -23,6 +23,8 @@ const REMOVAL_PAUSE: Duration = Duration::from_secs(3);
 const STORE_RETRY: Duration = Duration::from_secs(1);
 /// Every so many check-ins, a node makes sure that the store still follows the revision that it should.
 const LEDGER_CHECK_EVERY: u32 = 5;
+/// Reading this many jobs and triggers takes several megabytes more than keeping them.
+const LARGE: usize = 10_000;
 
 pub(super) struct Reloader {
     sources: Sources,
@@ -34,7 +36,7 @@ pub(super) struct Reloader {
     inputs: Mutex<Inputs>,
     requested: Notify,
     pub(super) status: Mutex<ConfigStatus>,
-    pub(super) places: Mutex<Arc<BTreeMap<Key, Location>>>,
+    pub(super) places: Mutex<HashMap<Key, Location>>,
 }
 
 impl Reloader {
@@ -58,6 +60,16 @@ fn removes_anything(old: &Declarations, new: &Declarations) -> bool {
         || old.triggers.keys().any(|key| !new.triggers.contains_key(key))
 }
 
+/// glibc keeps what a thread has freed for that thread, and the next load may well run on another.
+fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "nix has no wrapper for this")]
+    // SAFETY: it takes no pointer, and touches only memory that is free.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
+}
+
 async fn is_current(inputs: &Inputs) -> bool {
     let inputs = inputs.clone();
     off_thread(move || inputs.is_current()).await
@@ -72,7 +84,8 @@ impl Scheduler {
     pub async fn reload(&self) -> Result<Arc<ReloadSummary>> {
         self.ensure_member()?;
         let mut held = self.0.reloader.held.lock().await;
-        let result = async { self.apply_prepared(&mut held, self.read_again().await?).await }.await;
+        let prepared = self.read_again(held.declarations.clone()).await;
+        let result = async { self.apply_prepared(&mut held, prepared?).await }.await;
         self.report(result)
     }
 
@@ -81,9 +94,9 @@ impl Scheduler {
         self.0.reloader.requested.notify_one();
     }
 
-    async fn read_again(&self) -> Result<Prepared> {
+    async fn read_again(&self, earlier: Arc<Declarations>) -> Result<Prepared> {
         let reloader = &self.0.reloader;
-        let loaded = prepare::load(&reloader.sources).await;
+        let loaded = prepare::load_after(earlier, &reloader.sources).await;
         *reloader.inputs.lock() =
             loaded.as_ref().map_or_else(|refusal| &refusal.inputs, |context| &context.inputs).clone();
         let context = loaded?;
@@ -131,9 +144,15 @@ impl Scheduler {
             prepare::located(&context, refusals.iter().map(|(culprit, error)| (place_of(culprit), error.clone())))
         })?;
         self.0.listeners.set_declared(self.engine(), listeners);
-        let places = std::mem::replace(&mut *self.0.reloader.places.lock(), Arc::new(places));
+        let places = std::mem::replace(&mut *self.0.reloader.places.lock(), places);
+        let is_large = next.declarations.jobs.len() + next.declarations.triggers.len() >= LARGE;
         let litter = (std::mem::replace(held, next), places, context);
-        tokio::task::spawn_blocking(move || drop(litter));
+        tokio::task::spawn_blocking(move || {
+            drop(litter);
+            if is_large {
+                return_free_memory();
+            }
+        });
         Ok(ReloadSummary { needs_restart, ..summary })
     }
 
@@ -198,7 +217,8 @@ impl Scheduler {
                 () = clock.sleep(wait) => {}
             }
             wait = Duration::MAX;
-            let prepared = self.read_again().await;
+            let earlier = reloader.held.lock().await.declarations.clone();
+            let prepared = self.read_again(earlier).await;
             let inputs = reloader.inputs.lock().clone();
             if watch {
                 watcher.watch(&inputs);

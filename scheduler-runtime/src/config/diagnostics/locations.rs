@@ -47,6 +47,12 @@ impl Locations {
         self.report.locate(self.entry(place)?.span)
     }
 
+    /// Where each job was first declared.
+    pub(crate) fn of_jobs(&self) -> impl Iterator<Item = (Key, Location)> {
+        let jobs = self.tree.get("jobDetails").into_iter().flat_map(Node::live_entries);
+        jobs.filter_map(|job| Some((job.key.as_str().into(), self.report.locate(job.span)?)))
+    }
+
     /// Where the winning value of one of its keys, such as `cron` or `jobStore.url`, was written. A default has no place.
     pub fn of_field(&self, place: Place<'_>, field: &str) -> Option<Location> {
         self.report.locate(self.entry(place)?.node.at(field)?.node.span)

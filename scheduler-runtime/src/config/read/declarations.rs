@@ -20,7 +20,12 @@ struct Owners<'a> {
 }
 
 impl Reader<'_> {
-    pub(super) fn declarations(&mut self, root: Item<'_>, application: &SmolStr) -> Declarations {
+    pub(super) fn declarations(
+        &mut self,
+        root: Item<'_>,
+        application: &SmolStr,
+        earlier: &Declarations,
+    ) -> Declarations {
         let mut owners = Owners { application, made: HashMap::new() };
         let index = |section| root.each(section).map(|item| (item.key, item)).collect::<Index<'_>>();
         let (jobs, calendars) = (index("jobDetails"), index("calendars"));
@@ -29,7 +34,10 @@ impl Reader<'_> {
             calendars: (root.each("calendars"))
                 .filter_map(|item| {
                     let calendar = self.calendar(item, &calendars)?;
-                    Some((item.key.into(), self.declared(calendar, item.key_span, &mut owners)))
+                    Some((
+                        item.key.into(),
+                        self.declared(calendar, earlier.calendars.get(item.key), item.key_span, &mut owners),
+                    ))
                 })
                 .collect(),
             jobs: (root.each("jobDetails"))
@@ -39,13 +47,15 @@ impl Reader<'_> {
                     } else {
                         self.job(item)
                     }?;
-                    Some((job.key.clone(), self.declared(job, item.key_span, &mut owners)))
+                    let before = earlier.jobs.get(&job.key);
+                    Some((job.key.clone(), self.declared(job, before, item.key_span, &mut owners)))
                 })
                 .collect(),
             triggers: triggers
                 .filter_map(|entry| {
                     let trigger = self.linked_trigger(entry, &jobs, &calendars)?;
-                    Some((trigger.key.clone(), self.declared(trigger, entry.span, &mut owners)))
+                    let before = earlier.triggers.get(&trigger.key);
+                    Some((trigger.key.clone(), self.declared(trigger, before, entry.span, &mut owners)))
                 })
                 .collect(),
         };
@@ -53,12 +63,19 @@ impl Reader<'_> {
         declarations
     }
 
-    fn declared<T>(&self, value: T, span: Span, owners: &mut Owners<'_>) -> Declared<T> {
+    fn declared<T: PartialEq>(
+        &self,
+        value: T,
+        before: Option<&Declared<T>>,
+        span: Span,
+        owners: &mut Owners<'_>,
+    ) -> Declared<T> {
         let owner = owners.made.entry(span.source).or_insert_with(|| {
             let source = self.report.source(span).map(|source| source.name.clone()).unwrap_or_default();
             Arc::new(Owner { application: owners.application.clone(), source })
         });
-        Declared { value: Arc::new(value), owner: Arc::clone(owner) }
+        let unchanged = before.filter(|before| *before.value == value).map(|before| before.value.clone());
+        Declared { value: unchanged.unwrap_or_else(|| Arc::new(value)), owner: Arc::clone(owner) }
     }
 
     /// Reports an entry without a target whose name is close to that of an annotated job.

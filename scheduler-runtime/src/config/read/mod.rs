@@ -87,10 +87,14 @@ impl<'a> Reader<'a> {
         Self { report, placeholders, effort: 0, dialect: None, zone: None, crons: HashMap::new() }
     }
 
-    pub fn context(&mut self, tree: &Node) -> (Settings, Declarations, Vec<BeanDefinition>, Vec<ListenerDefinition>) {
+    pub fn context(
+        &mut self,
+        tree: &Node,
+        earlier: &Declarations,
+    ) -> (Settings, Declarations, Vec<BeanDefinition>, Vec<ListenerDefinition>) {
         let root = Item::root(tree);
         let settings = root.get("scheduler").map_or_else(Settings::default, |section| self.settings(section));
-        let declarations = self.declarations(root, &settings.application);
+        let declarations = self.declarations(root, &settings.application, earlier);
         let beans = root.each("beans").filter_map(|bean| self.bean(bean)).collect();
         let listeners = root.each("listeners").filter_map(|listener| self.listener(listener, &declarations)).collect();
         (settings, declarations, beans, listeners)

@@ -185,9 +185,12 @@ impl Reader<'_> {
         // Through an API, `null` is a value like any other, since there is no earlier layer to unset.
         let keeps_null = self.placeholders.is_none();
         let entries = item.node.entries().iter().filter(|entry| keeps_null || !entry.node.is_null());
-        entries
+        let mut data: JobData = entries
             .filter_map(|entry| Some((entry.key.to_string(), self.json(Item::new(entry, Shape::Data), read)?)))
-            .collect()
+            .collect();
+        // Equal data must have one digest, even in a program that turns on serde_json's `preserve_order`.
+        data.sort_keys();
+        data
     }
 
     pub fn plain_json(&mut self, node: &Node) -> Option<Json> {
