@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 use super::extract::Need;
 use super::registration::{Kind, TARGETS};
 use super::wiring::guarded;
-use super::{BeanDefinition, Beans, Invoker, NamedTarget, SuppliedBeans, UNLINKED, suggest};
+use super::{Beans, Invoker, NamedTarget, UNLINKED, suggest};
 use crate::model::{JobData, Method, Target};
 use crate::targets::{http, process};
 use crate::{Error, Result};
@@ -63,22 +63,15 @@ impl Targets {
     /// # Errors
     ///
     /// The one that a run with this data would fail with.
-    pub fn check_data(
-        &self,
-        target: &Target,
-        supplied: &SuppliedBeans,
-        definitions: &[BeanDefinition],
-        data: &JobData,
-    ) -> Result<()> {
-        let beans = || Beans::outline(supplied, definitions);
+    pub fn check_data(&self, target: &Target, beans: &Beans, data: &JobData) -> Result<()> {
         let found = match target {
             Target::Function(name) | Target::Class(name) => self.0.get(name),
-            Target::Method(method) => self.on_bean(method, &beans()).ok(),
+            Target::Method(method) => self.on_bean(method, beans).ok(),
             Target::Process(_) | Target::Http(_) => None,
         };
         for need in found.iter().flat_map(|found| &found.needs) {
             if let Need::Data(read) = need {
-                guarded(|| read(data.clone(), &beans()))?;
+                guarded(|| read(data.clone(), beans))?;
             }
         }
         Ok(())

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use clap::Args;
+use hashbrown::HashMap;
 use serde::Serialize;
 
-use super::next::{Preview, this_second};
+use super::next::{Preview, discard, this_second};
 use crate::cli::failure::{diagnostics_of, show_diagnostics, tell};
 use crate::cli::invocation::Invocation;
 use crate::cli::output::{DOUBTFUL, FAINT, GOOD, Output, PLAIN, STRONG, clipped};
 use crate::cli::times;
 use crate::config::{Context, Diagnostic, Diagnostics, Place};
-use crate::model::{At, Key, Moment, Schedule, Trigger, Zone};
-use crate::registry::{SuppliedBeans, Targets};
+use crate::model::{At, Cron, Key, Moment, Schedule, Trigger, Zone};
+use crate::registry::{Beans, SuppliedBeans, Targets};
 use crate::rules::timetable::describe;
 use crate::rules::wording::{counted, local, relative};
 use crate::scheduler::prepare;
@@ -61,11 +62,13 @@ impl Check {
         let builder = &mut invocation.builder;
         let (mut errors, mut notes, mut triggers) = (Remarks::new(), Remarks::new(), Vec::new());
         let default_zone = times::default_zone(&context.settings);
+        let mut cron_notes = HashMap::new();
         for (key, declared) in &context.declarations.triggers {
             let trigger = &*declared.value;
             match Preview::of(trigger, &context, &default_zone, now, FIRES_SHOWN) {
                 Ok(preview) => {
-                    notes.extend(slips(trigger, &preview, now).into_iter().map(|slip| (Place::Trigger(key), slip)));
+                    let slips = slips(trigger, &preview, now, &mut cron_notes);
+                    notes.extend(slips.into_iter().map(|slip| (Place::Trigger(key), slip)));
                     let Preview { zone, fires: next, enabled } = preview;
                     triggers.push(CheckedTrigger {
                         trigger: key,
@@ -117,6 +120,7 @@ impl Check {
         } else {
             findings.show(&context, now, out)
         }
+        discard(context);
         Ok(())
     }
 }
@@ -125,14 +129,15 @@ fn diagnose<'a>(context: &'a Context, remarks: Remarks<'a>) -> impl Iterator<Ite
     remarks.into_iter().map(|(place, error)| context.locations.diagnose(place, &error))
 }
 
-/// What is legal about a trigger, and probably not meant.
-fn slips(trigger: &Trigger, preview: &Preview, now: Moment) -> Vec<Error> {
+/// What is legal about a trigger, and probably not meant. Large files repeat a few expressions, hence `cron_notes`.
+fn slips(trigger: &Trigger, preview: &Preview, now: Moment, cron_notes: &mut HashMap<Cron, Vec<String>>) -> Vec<Error> {
     let mut slips = Vec::new();
     match &trigger.schedule {
         _ if !preview.enabled => return slips,
         Schedule::After(_) | Schedule::At(At::Now | At::Startup) => return slips,
         Schedule::Cron(cron) => {
-            slips.extend(cron.notes().into_iter().map(|note| Error::invalid(note).with_field("cron")))
+            let notes = cron_notes.entry(cron.clone()).or_insert_with(|| cron.notes());
+            slips.extend(notes.iter().map(|note| Error::invalid(note).with_field("cron")))
         }
         Schedule::At(At::Time(time)) if time.resolve(preview.zone) <= now => {
             let past = Error::invalid(format_args!(
@@ -153,8 +158,8 @@ fn slips(trigger: &Trigger, preview: &Preview, now: Moment) -> Vec<Error> {
 }
 
 /// The jobs whose runs would fail to read their data, with each trigger's data laid over the job's.
-fn misfitting_data<'a>(context: &'a Context, targets: &Targets, beans: &SuppliedBeans) -> Remarks<'a> {
-    let declared = &context.declarations;
+fn misfitting_data<'a>(context: &'a Context, targets: &Targets, supplied: &SuppliedBeans) -> Remarks<'a> {
+    let (declared, beans) = (&context.declarations, Beans::outline(supplied, &context.beans));
     let triggers = declared.triggers.values().map(|trigger| (&trigger.value.job, Some(&*trigger.value)));
     let mut reported = BTreeSet::new();
     let misfit = |(key, trigger): (&'a Key, Option<&'a Trigger>)| {
@@ -164,7 +169,7 @@ fn misfitting_data<'a>(context: &'a Context, targets: &Targets, beans: &Supplied
         let mut data = job.options.job_data.clone();
         data.extend(with_data.iter().flat_map(|trigger| trigger.options.job_data.clone()));
         let data = context.placeholders.resolve_data(&data, &context.secrets).ok()?;
-        let error = targets.check_data(&job.target, beans, &context.beans, &data).err()?;
+        let error = targets.check_data(&job.target, &beans, &data).err()?;
         let place = match with_data {
             Some(trigger) => Place::Trigger(&trigger.key),
             None => reported.insert(key).then_some(Place::Job(key))?,

@@ -68,12 +68,20 @@ pub(super) fn this_second(invocation: &Invocation) -> Moment {
     Moment::from_millis(invocation.builder.clock.now().as_seconds() * 1000)
 }
 
+/// Frees a configuration on a thread that the program need not wait for: a large one takes long to free.
+pub(super) fn discard(context: Context) {
+    let _ = std::thread::Builder::new().spawn(move || drop(context));
+}
+
 impl Next {
     pub(super) async fn execute(self, mut invocation: Invocation, out: &mut Output) -> Result<()> {
         let now = this_second(&invocation);
         match &self.cron {
             Some(expression) => self.of_expression(expression, now, out),
-            None => self.of_triggers(&invocation.load().await?, now, out),
+            None => {
+                let context = invocation.load().await?;
+                self.of_triggers(&context, now, out).map(|()| discard(context))
+            }
         }
     }
 
