@@ -20,7 +20,7 @@ pub struct StoreOptions {
     pub instance_name: SmolStr,
     /// When this is a [test clock](Clock::is_manual), the store reads it instead of its server's.
     pub clock: Clock,
-    /// Whether a store with tables makes and migrates none, and fails as `NotFound` if they or the cluster are absent.
+    /// Whether a durable store makes and migrates nothing, and fails as `NotFound` if the cluster is absent.
     pub must_exist: bool,
 }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
-use scheduler_runtime::Result;
 use scheduler_runtime::model::HistorySettings;
 use scheduler_runtime::prelude::*;
+use scheduler_runtime::store::{self, StoreOptions};
 use scheduler_runtime::testing::TestClock;
+use scheduler_runtime::{ErrorKind, Result};
 
 use super::rig::{Notes, PREFIX, batch, configure, eventually, key, once_now, open, refusal, send};
 use crate::servers::{Kind, PASSWORD, Server, free_port};
@@ -27,6 +28,26 @@ async fn a_server_that_would_evict_jobs_is_refused() -> Result<()> {
     assert!(refusal(store.census().await).contains("allkeys-random"));
     configure(&server, "maxmemory-policy", "noeviction");
     store.census().await.map(drop)
+}
+
+#[tokio::test]
+#[ignore = "needs Redis"]
+async fn a_cluster_that_must_exist_is_not_made() -> Result<()> {
+    let server = Server::redis();
+    let existing = async |prefix: &str, cluster: &str| {
+        let mut options = StoreOptions::new(server.url());
+        (options.table_prefix, options.instance_name, options.must_exist) = (prefix.into(), cluster.into(), true);
+        store::open(options).await
+    };
+    open(&server.url()).await?;
+    existing("sched_", "scheduler").await?;
+    let keys = send::<u64>(&server, &["DBSIZE"]);
+    for (prefix, cluster, name) in [("shed_", "scheduler", "`shed_{scheduler}:*`"), ("sched_", "b", "`sched_{b}:*`")] {
+        let error = existing(prefix, cluster).await.err().expect("it to be refused");
+        assert!(error.kind() == ErrorKind::NotFound && error.message().contains(name), "{error}");
+    }
+    assert_eq!(send::<u64>(&server, &["DBSIZE"]), keys);
+    Ok(())
 }
 
 #[tokio::test]

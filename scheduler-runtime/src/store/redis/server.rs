@@ -87,6 +87,11 @@ impl Server {
             epoch: Mutex::default(),
             abandoned: Mutex::default(),
         };
+        // Any script would make this key.
+        if options.must_exist && !server.query::<bool>(redis::cmd("EXISTS").arg(server.key("meta"))).await? {
+            let problem = format_args!("{} has no keys `{}*` yet", server.link.name(), server.prefix);
+            return Err(Error::new(ErrorKind::NotFound, problem));
+        }
         let forbidden: Vec<String> = server.run(&scripts::OPEN, &true).await?;
         if !forbidden.is_empty() {
             let problem = format_args!("{} does not let this user run {}", server.link.name(), forbidden.join(", "));
