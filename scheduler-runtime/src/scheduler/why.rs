@@ -1,7 +1,8 @@
 //! Gathering what the rule behind `why` needs.
 
 use super::Scheduler;
-use crate::model::stored::{Document, JobSelect, NodeRecord, Reads, RunSelect, TriggerSelect};
+use super::prepare::off_thread;
+use crate::model::stored::{Document, JobSelect, NodeRecord, Reads, RunSelect, TriggerRecord, TriggerSelect};
 use crate::model::{Key, Moment, Outcome, Zone};
 use crate::rules::edit::not_found;
 use crate::rules::why::{self, Facts, Why, Window};
@@ -72,9 +73,8 @@ impl Scheduler {
             stored.nodes.retain(|node| node.incarnation != me.incarnation);
             stored.nodes.push(me);
         }
-        stored.triggers.sort_by_key(|row| row.id());
         let calendars = stored.documents.into_iter().filter_map(Document::into_calendar);
-        let facts = Facts {
+        let mut facts = Facts {
             now,
             key,
             job: stored.jobs.pop(),
@@ -87,7 +87,12 @@ impl Scheduler {
             kept: wiring.settings.history,
             default_zone: wiring.env.default_zone.clone().unwrap_or(Zone::utc()),
         };
-        let mut why = why::explain(&facts, at);
+        // A job may have a hundred thousand triggers, each with a finding.
+        let mut why = off_thread(move || {
+            facts.rows.sort_by_cached_key(TriggerRecord::id);
+            why::explain(&facts, at)
+        })
+        .await;
         why.findings.iter_mut().for_each(|finding| finding.text = self.engine().secrets.mask(&finding.text).into());
         Ok(why)
     }

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use scheduler_runtime::Result;
 use scheduler_runtime::prelude::*;
+use scheduler_runtime::store::TriggerOrder;
 use scheduler_runtime::testing::TestClock;
 
-use super::rig::{Notes, batch, once_now, send};
+use super::rig::{Notes, batch, configure, key, once_now, send};
 use crate::servers::Server;
 
 fn commands_run(server: &Server) -> u64 {
@@ -36,6 +37,41 @@ async fn fires_share_commands_whatever_else_is_stored() -> Result<()> {
     let commands = commands_run(&server) - before;
     assert_eq!(notes.all().len(), FIRES);
     assert!(commands < FIRES as u64 / 2, "{commands} commands, those within scripts included");
+    scheduler.shutdown().await;
+    Ok(())
+}
+
+#[tokio::test]
+#[ignore = "needs Redis"]
+async fn a_job_with_many_triggers_is_shown_and_explained_without_holding_up_the_server() -> Result<()> {
+    const EACH: i64 = 3000;
+    let server = Server::redis();
+    let scheduler = Notes::default().builder(&server).build().await?;
+    for (job, last) in [("sooner", 1 << 42), ("later", 1 << 43)] {
+        let trigger = |index| Trigger::new(format!("{job}/{index}"), Schedule::at(Moment::from_millis(last - index)));
+        let with_job = Batch::new().add_job(JobDetail::new(job, "note").durable(true));
+        scheduler.apply((0..EACH).fold(with_job, |all, index| all.add_trigger(trigger(index).for_job(job)))).await?;
+    }
+    let first_of = async |job: &str| {
+        let query = TriggerQuery { job: Some(job.into()), order: TriggerOrder::Due, limit: 2, ..Default::default() };
+        Result::<Vec<_>>::Ok(scheduler.triggers(&query).await?.iter().map(|row| row.key().clone()).collect())
+    };
+    let sent = || send::<redis::InfoDict>(&server, &["INFO", "stats"]).get::<i64>("total_net_output_bytes");
+    let before = sent().expect("a count");
+    assert_eq!(first_of("sooner").await?, ["sooner/2999", "sooner/2998"]);
+    let bytes = sent().expect("a count") - before;
+    assert!(bytes < 50 * EACH, "{bytes} bytes");
+    assert_eq!(first_of("later").await?, ["later/2999", "later/2998"]);
+
+    // The log takes every command, those within scripts included, and names where each came from.
+    configure(&server, "slowlog-max-len", "100000");
+    configure(&server, "slowlog-log-slower-than", "0");
+    let why = scheduler.why("later", None).await?;
+    assert_eq!((why.findings.len() + why.omitted, why.findings[0].trigger.clone()), (3000, Some("later/2999".into())));
+    let log: Vec<(u64, u64, u64, Vec<Vec<u8>>, String, String)> = send(&server, &["SLOWLOG", "GET", "-1"]);
+    let reads_rows = |words: &[Vec<u8>]| words.starts_with(&[b"HMGET".into(), key("rows").into()]);
+    let readers: Vec<_> = log.iter().filter(|entry| reads_rows(&entry.3)).map(|entry| &entry.4).collect();
+    assert!(readers.len() > 1 && readers.iter().all(|from| from.starts_with("127.0.0.1:")), "{readers:?}");
     scheduler.shutdown().await;
     Ok(())
 }

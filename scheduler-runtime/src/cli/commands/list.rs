@@ -5,7 +5,6 @@ use hashbrown::HashMap;
 use serde::Serialize;
 use smol_str::SmolStr;
 
-use crate::Result;
 use crate::cli::invocation::Connection;
 use crate::cli::output::{Cell, DOUBTFUL, FAINT, GOOD, Output, PLAIN, clipped};
 use crate::model::stored::{JobRecord, Pause, TriggerRecord, TriggerStatus};
@@ -13,9 +12,12 @@ use crate::model::{Key, Moment, Origin, Zone};
 use crate::rules::timetable::describe;
 use crate::rules::wording::relative;
 use crate::store::{JobQuery, TriggerQuery};
+use crate::{Result, Scheduler};
 
 /// How many records to ask the store for at a time, so that no one query runs long.
 const PAGE: usize = 10_000;
+/// For up to this many jobs, asking for the triggers of each is quicker than reading all.
+const FEW: usize = 20;
 
 #[derive(Args)]
 pub(in crate::cli) struct List {
@@ -63,11 +65,9 @@ impl List {
         let jobs = all_pages(async |last: Option<&JobRecord>| {
             scheduler.jobs(&JobQuery { after: last.map(|job| job.key().clone()), ..query.clone() }).await
         });
-        let query = TriggerQuery { all_parts: true, limit: PAGE, ..TriggerQuery::default() };
-        let rows = all_pages(async |last: Option<&TriggerRecord>| {
-            scheduler.triggers(&TriggerQuery { after: last.map(TriggerRecord::id), ..query.clone() }).await
-        });
-        let (jobs, rows, runs, now) = (jobs.await?, rows.await?, scheduler.running().await?, scheduler.now().await?);
+        let jobs = jobs.await?;
+        let rows = rows_for(&jobs, scheduler).await?;
+        let (runs, now) = (scheduler.running().await?, scheduler.now().await?);
 
         let mut running = HashMap::<_, usize>::new();
         runs.iter().for_each(|run| *running.entry(run.job()).or_default() += 1);
@@ -92,6 +92,22 @@ impl List {
         }
         Ok(())
     }
+}
+
+/// At least the rows of `jobs`, with those of one trigger together. A short list does not pay for other jobs' rows.
+async fn rows_for(jobs: &[JobRecord], scheduler: &Scheduler) -> Result<Vec<TriggerRecord>> {
+    let query = TriggerQuery { all_parts: true, limit: PAGE, ..TriggerQuery::default() };
+    if jobs.len() <= FEW {
+        let (mut rows, mut jobs) = (Vec::new(), jobs.iter());
+        while rows.len() < PAGE {
+            let Some(job) = jobs.next() else { return Ok(rows) };
+            rows.extend(scheduler.triggers(&TriggerQuery { job: Some(job.key().clone()), ..query.clone() }).await?);
+        }
+    }
+    all_pages(async |last: Option<&TriggerRecord>| {
+        scheduler.triggers(&TriggerQuery { after: last.map(TriggerRecord::id), ..query.clone() }).await
+    })
+    .await
 }
 
 async fn all_pages<T>(page_after: impl AsyncFn(Option<&T>) -> Result<Vec<T>>) -> Result<Vec<T>> {

@@ -44,6 +44,11 @@ impl<'a> Walk<'a> {
         Self { server, index, lead, from: from.into(), to, piece: 0, ended: false }
     }
 
+    /// How many names are left.
+    async fn len(&self) -> Result<usize> {
+        self.server.query(redis::cmd("ZLEXCOUNT").arg(self.server.key(self.index)).arg(&self.from).arg(&self.to)).await
+    }
+
     /// The next names: at least `wanted` if there are as many, and more each time.
     async fn next(&mut self, wanted: usize) -> Result<Option<Vec<String>>> {
         if self.ended || wanted == 0 {
@@ -76,14 +81,35 @@ pub(super) async fn jobs(server: &Server, query: &JobQuery) -> Result<Vec<JobRec
 }
 
 pub(super) async fn triggers(store: &RedisStore, query: &TriggerQuery) -> Result<Vec<TriggerRecord>> {
-    let mut page = match (query.order, &query.job) {
-        (TriggerOrder::Key, _) => return by_key(&store.server, query, query.limit).await,
-        (TriggerOrder::Due, Some(_)) => by_key(&store.server, query, usize::MAX).await?,
-        (TriggerOrder::Due, None) => earliest(store, query).await?,
+    if query.order == TriggerOrder::Key {
+        return by_key(&store.server, query, query.limit).await;
+    }
+    // No index has one job's rows by time. If it has many, its first are likely among the first of all.
+    let worth_reading = match &query.job {
+        Some(job) => count_rows(&store.server, job).await? / 4,
+        None => usize::MAX,
+    };
+    let mut page = match earliest(store, query, worth_reading).await? {
+        Some(rows) => rows,
+        None => by_key(&store.server, query, usize::MAX).await?,
     };
     page.sort_by_cached_key(|row| (row.due(), row.id()));
     page.truncate(query.limit);
     Ok(page)
+}
+
+/// About how many rows a job has.
+async fn count_rows(server: &Server, job: &Key) -> Result<usize> {
+    Walk::new(server, "row-facets", Some(&layout::job_facet(job)), None, None).len().await
+}
+
+/// The rows of a job, if it has so many that a script which read them at once would hold up the server.
+pub(super) async fn rows_if_many(server: &Server, job: &Key) -> Result<Option<Vec<TriggerRecord>>> {
+    if count_rows(server, job).await? <= LONGEST_PIECE {
+        return Ok(None);
+    }
+    let query = TriggerQuery { job: Some(job.clone()), all_parts: true, ..TriggerQuery::default() };
+    by_key(server, &query, usize::MAX).await.map(Some)
 }
 
 /// Those of the named rows that match.
@@ -119,18 +145,19 @@ async fn by_key(server: &Server, query: &TriggerQuery, limit: usize) -> Result<V
     Ok(page)
 }
 
-/// At least the earliest rows that match, in any order.
-async fn earliest(store: &RedisStore, query: &TriggerQuery) -> Result<Vec<TriggerRecord>> {
+/// At least the earliest rows that match, in any order, if they are among the `most` earliest of all.
+async fn earliest(store: &RedisStore, query: &TriggerQuery, most: usize) -> Result<Option<Vec<TriggerRecord>>> {
     let (mut look, mut window) = (store.look().await?, query.limit.clamp(1, LONGEST_PIECE));
-    loop {
+    while window <= most {
         let mut found: Vec<(i64, String)> = look.step(&scripts::UPCOMING, window).await?;
         let is_all = found.len() < window;
         found.sort_unstable();
         let names = found.into_iter().take(window).map(|(_, name)| name).collect();
         let rows = fetch(&store.server, names, query).await?;
         if is_all || rows.len() >= query.limit {
-            return Ok(rows);
+            return Ok(Some(rows));
         }
         window = window.saturating_mul(8);
     }
+    Ok(None)
 }

@@ -21,9 +21,9 @@ use super::layout::{self, Seat};
 use super::link::Terms;
 use super::reading::{Found, Selection};
 use super::server::{Caller, Progress, contended};
-use super::{RedisStore, scripts};
+use super::{RedisStore, lists, scripts};
 use crate::model::Moment;
-use crate::model::stored::{Changes, Fence, JobRecord, NodeWrite, Reads, Run, RunSelect, Snapshot};
+use crate::model::stored::{Changes, Fence, JobRecord, NodeWrite, Reads, Run, RunSelect, Snapshot, TriggerSelect};
 use crate::store::{Admission, Candidate, Due, LaneHead, LaneId, Locked, Purpose, Transaction};
 use crate::{Error, Result};
 
@@ -173,6 +173,11 @@ impl Transaction for RedisTransaction<'_> {
     }
 
     async fn read(&mut self, reads: &Reads) -> Result<Snapshot> {
+        if let (Purpose::Look, [TriggerSelect::Job(job)]) = (self.purpose, &reads.triggers[..])
+            && let Some(triggers) = lists::rows_if_many(&self.store.server, job).await?
+        {
+            return Ok(Snapshot { triggers, ..self.read(&Reads { triggers: Vec::new(), ..reads.clone() }).await? });
+        }
         let found: Found = self.hold(Terms::REPEATABLE, &scripts::READ, Selection::new(reads)).await?;
         let (mut snapshot, lanes) = found.decode(reads)?;
         snapshot.runs.retain(|run| !self.footing.released.contains_key(&run.fence));
