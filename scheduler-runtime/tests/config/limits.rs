@@ -48,6 +48,12 @@ fn values_over_all_files() {
 }
 
 #[test]
+fn commas_in_a_comment_are_no_values() {
+    let text = format!("x-a: &a {{ b: [1, 2] }}\nscheduler.context: {{ <<: *a }}\n# {}", ",".repeat(3_000_001));
+    assert_eq!(Folder::yaml(&text).load().settings.context["b"], serde_json::json!([1, 2]));
+}
+
+#[test]
 fn placeholder_expansion() {
     for seed in ["''", "ha"] {
         let mut text = format!("scheduler.application: ${{p40}}\nproperties:\n  p0: {seed}\n");

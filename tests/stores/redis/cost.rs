@@ -68,7 +68,8 @@ async fn a_job_with_many_triggers_is_shown_and_explained_without_holding_up_the_
     configure(&server, "slowlog-log-slower-than", "0");
     let why = scheduler.why("later", None).await?;
     assert_eq!((why.findings.len() + why.omitted, why.findings[0].trigger.clone()), (3000, Some("later/2999".into())));
-    let log: Vec<(u64, u64, u64, Vec<Vec<u8>>, String, String)> = send(&server, &["SLOWLOG", "GET", "-1"]);
+    type Logged = (u64, u64, u64, Vec<Vec<u8>>, String, String);
+    let log: Vec<Logged> = send(&server, &["SLOWLOG", "GET", "-1"]);
     let reads_rows = |words: &[Vec<u8>]| words.starts_with(&[b"HMGET".into(), key("rows").into()]);
     let readers: Vec<_> = log.iter().filter(|entry| reads_rows(&entry.3)).map(|entry| &entry.4).collect();
     assert!(readers.len() > 1 && readers.iter().all(|from| from.starts_with("127.0.0.1:")), "{readers:?}");

@@ -221,13 +221,14 @@ fn tls_needs_a_certificate_that_is_trusted() {
     );
     let url = server.url_through(port).replace("redis:", "rediss:");
     std::fs::write(path("jobs.yaml"), format!("scheduler: {{ jobStore: {{ url: '{url}' }} }}")).unwrap();
-    let list_trusting = |name| {
+    let trusting = |name, verb| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_scheduler"));
-        command.args(["list", "--json", "-c", &path("jobs.yaml")]).env_remove("SSL_CERT_DIR");
+        command.args([verb, "--json", "-c", &path("jobs.yaml")]).env_remove("SSL_CERT_DIR");
         command.env("SSL_CERT_FILE", path(name)).output().unwrap()
     };
-    let trusted = list_trusting("server");
+    assert!(trusting("server", "migrate").status.success());
+    let trusted = trusting("server", "list");
     assert_eq!(String::from_utf8_lossy(&trusted.stdout).trim(), "[]", "{trusted:?}");
-    let refused = list_trusting("stranger");
+    let refused = trusting("stranger", "list");
     assert!(!refused.status.success() && format!("{refused:?}").contains("certificate"), "{refused:?}");
 }
