@@ -131,7 +131,8 @@ impl Site {
     }
 
     pub fn builder(&self) -> SchedulerBuilder {
-        let (calls, clock) = (self.calls.clone(), self.clock.clone());
+        // A call holds its scheduler, so a strong reference would keep that and its connections for ever.
+        let (calls, clock) = (Arc::downgrade(&self.calls), self.clock.clone());
         let builder = Scheduler::builder()
             .clock(&self.clock)
             .annotations(false)
@@ -141,7 +142,9 @@ impl Site {
             .set("scheduler.jobStore.url", self.url.as_deref().unwrap_or("memory"))
             // Or a year on a database would be thirty million check-ins.
             .set("scheduler.jobStore.clusterCheckinInterval", "240h")
-            .target("work", move |context: JobContext| work(context, calls.clone(), clock.clone()));
+            .target("work", move |context: JobContext| {
+                work(context, calls.upgrade().unwrap_or_default(), clock.clone())
+            });
         match &self.shared {
             Some(store) => builder.store(store.clone()),
             None => builder,
