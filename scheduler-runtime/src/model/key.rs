@@ -1,7 +1,10 @@
+use std::convert::Infallible;
 use std::fmt;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use smol_str::{SmolStr, format_smolstr};
+
+use super::serde_helpers::parse_text;
 
 /// The group and name of a job or a trigger, written `group/name`. A bare name is in the group `DEFAULT`.
 ///
@@ -86,6 +89,6 @@ impl fmt::Debug for Key {
 
 impl<'de> Deserialize<'de> for Key {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        SmolStr::deserialize(deserializer).map(|text| text.as_str().into())
+        parse_text(deserializer, |text| Ok::<_, Infallible>(text.into()))
     }
 }

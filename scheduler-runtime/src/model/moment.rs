@@ -5,9 +5,10 @@ use std::str::FromStr;
 use std::time::{Duration, SystemTime};
 
 use jiff::{Timestamp, civil};
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Zone;
+use super::serde_helpers::parse_text;
 use crate::Error;
 
 /// An instant, to the millisecond. It displays and parses as RFC 3339.
@@ -235,6 +236,10 @@ impl FromStr for When {
                 .with_cause(cause)
                 .with_help("write it like 2030-01-31T09:00:00, with `Z` or `+01:00` after it to fix the offset")
         };
+        // As every stored instant is written.
+        if text.ends_with('Z') {
+            return text.parse::<Timestamp>().map(Self::from).map_err(unreadable);
+        }
         let pieces = jiff::fmt::temporal::Pieces::parse(text).map_err(unreadable)?;
         if pieces.time_zone_annotation().is_some() {
             text.parse::<jiff::ZonedDateTime>().map(Self::from).map_err(unreadable)
@@ -256,7 +261,7 @@ macro_rules! serde_as_text {
 
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                smol_str::SmolStr::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+                parse_text(deserializer, str::parse)
             }
         }
     )*};

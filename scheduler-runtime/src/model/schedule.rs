@@ -2,10 +2,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::civil;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use smol_str::SmolStr;
 
-use super::serde_helpers::{duration, is_default};
+use super::serde_helpers::{duration, is_default, parse_text};
 use super::{Cron, JobData, Key, When};
 use crate::Result;
 
@@ -32,7 +32,7 @@ pub enum Schedule {
 }
 
 /// The time of a trigger that does not repeat.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum At {
     /// When the trigger is first stored.
@@ -42,6 +42,16 @@ pub enum At {
     /// At this time.
     #[serde(untagged)]
     Time(When),
+}
+
+impl<'de> Deserialize<'de> for At {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parse_text(deserializer, |text| match text {
+            "now" => Ok(Self::Now),
+            "startup" => Ok(Self::Startup),
+            time => time.parse().map(Self::Time),
+        })
+    }
 }
 
 /// A unit of an interval. Those up to the hour are elapsed time; longer ones keep the time on the wall clock.

@@ -1,5 +1,30 @@
 //! Keeps stored values short and readable: defaults are left out and durations are written as `1h 30m`.
 
+use std::fmt;
+
+use serde::{Deserializer, de};
+
+/// Reads a string with `parse`, without copying it.
+pub(crate) fn parse_text<'de, D: Deserializer<'de>, T, E: fmt::Display>(
+    deserializer: D,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<T, D::Error> {
+    struct Text<F>(F);
+
+    impl<T, E: fmt::Display, F: FnOnce(&str) -> Result<T, E>> de::Visitor<'_> for Text<F> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_str<Failure: de::Error>(self, text: &str) -> Result<T, Failure> {
+            self.0(text).map_err(Failure::custom)
+        }
+    }
+    deserializer.deserialize_str(Text(parse))
+}
+
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -7,14 +32,14 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 pub(crate) mod duration {
     use std::time::Duration;
 
-    use serde::{Deserialize, Deserializer, Serializer, de};
+    use serde::{Deserializer, Serializer};
 
     pub(crate) fn serialize<S: Serializer>(value: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&scheduler_cron::duration::format(*value))
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-        scheduler_cron::duration::parse(&smol_str::SmolStr::deserialize(deserializer)?).map_err(de::Error::custom)
+        super::parse_text(deserializer, scheduler_cron::duration::parse)
     }
 }
 
