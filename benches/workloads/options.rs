@@ -5,9 +5,10 @@ use anyhow::{Context, Result, ensure};
 pub const USAGE: &str = "usage: cargo bench --bench workloads -- WORKLOAD [key=value ...]
   workloads: cron-next register burst steady idle cold-start reload features failover commands routes dashboard
   options:   n= seconds= nodes= rounds= runs= history=all|failures|none trigger=cron|interval only=FEATURE
-             store=memory|sqlite|postgres|mariadb|redis|URL delay=MS";
+             store=memory|sqlite|postgres|mariadb|redis|URL delay=MS retention=DURATION";
 
-const KEYS: [&str; 10] = ["n", "seconds", "nodes", "history", "trigger", "only", "store", "delay", "rounds", "runs"];
+const KEYS: [&str; 11] =
+    ["retention", "n", "seconds", "nodes", "history", "trigger", "only", "store", "delay", "rounds", "runs"];
 
 pub struct Options {
     pub workload: String,

@@ -21,6 +21,7 @@ pub struct Scratch {
     url: String,
     prefix: String,
     history: String,
+    retention: Option<String>,
     nodes: usize,
     delay_ms: u64,
     _server: Option<Server>,
@@ -45,7 +46,8 @@ impl Scratch {
         let url = if delay_ms == 0 { url } else { further_away(&url, Duration::from_millis(delay_ms))? };
         let (history, nodes) = (options.text("history", "all").to_owned(), options.number("nodes", 1)?);
         ensure!(nodes == 1 || url != "memory", "nodes above 1 needs a shared store");
-        Ok(Self { url, prefix: fresh_prefix(), history, nodes, delay_ms, _server: server, _folder: folder })
+        let retention = Some(options.text("retention", "").to_owned()).filter(|text| !text.is_empty());
+        Ok(Self { url, prefix: fresh_prefix(), history, retention, nodes, delay_ms, _server: server, _folder: folder })
     }
 
     pub fn is_memory(&self) -> bool {
@@ -68,6 +70,7 @@ impl Scratch {
             "n": n,
             "nodes": self.nodes,
             "history": self.history,
+            "retention": self.retention,
             "delay_ms": self.delay_ms,
         });
         settings.as_object().into_iter().flatten().for_each(|(key, value)| results[key] = value.clone());
@@ -86,7 +89,8 @@ impl Scratch {
     /// Default settings, except that a late fire is run rather than dropped, as for the peers.
     pub fn builder(&self) -> SchedulerBuilder {
         let builder = Scheduler::builder().set("scheduler.jobStore.misfireThreshold", "1h");
-        self.settings().into_iter().fold(builder, |builder, (key, value)| builder.set(key, value))
+        let retention = self.retention.as_deref().map(|text| ("scheduler.history.retention", text));
+        self.settings().into_iter().chain(retention).fold(builder, |builder, (key, value)| builder.set(key, value))
     }
 
     /// One scheduler for each node, whose target `probe` calls `on_fire` with the node's number.
