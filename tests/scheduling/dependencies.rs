@@ -85,3 +85,14 @@ async fn a_cycle_or_a_dangling_name_is_refused() {
     assert_eq!(rig.delete_job("a").await.unwrap_err().kind(), ErrorKind::Clash);
     assert_eq!(rig.census().await.unwrap().triggers, 3);
 }
+
+#[tokio::test]
+async fn jobs_that_end_by_the_hundred_are_all_followed() {
+    let rig = Rig::start().await;
+    let keys: Vec<_> = (0..100).map(|index| format!("job{index}")).collect();
+    let add = |batch: Batch, key: &String| batch.schedule(job(key).durable(true), once(key, 5));
+    rig.apply(keys.iter().fold(Batch::new(), add)).await.unwrap();
+    rig.add(job("join"), Trigger::new("join", Schedule::after(&keys, Condition::Success))).await;
+    rig.until(10).await;
+    assert_eq!(rig.starts("join"), [5]);
+}

@@ -25,6 +25,7 @@ mod schedules;
 mod servers;
 #[path = "../support/simulation/mod.rs"]
 mod simulation;
+mod slow_stores;
 mod stores;
 mod storms;
 mod threads;

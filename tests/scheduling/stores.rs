@@ -8,7 +8,8 @@ use crate::rig::STORE_VARIABLE;
 use crate::servers::{Kind, Server};
 
 /// These never open the store that the variable names.
-const STORELESS: [&str; 6] = ["stores::", "timers::", "manual::", "planted_defects", "a_dry_run", "a_slow_listener"];
+const STORELESS: [&str; 7] =
+    ["stores::", "timers::", "manual::", "planted_defects", "a_dry_run", "a_slow_listener", "slow_stores::"];
 
 fn run_all_on(store: &str) {
     let output = Command::new(std::env::current_exe().unwrap())

@@ -12,6 +12,8 @@ use tempfile::TempDir;
 
 use crate::servers::Server;
 
+pub const CROWD: usize = 100;
+
 /// Makes a test on each database of each `async fn(Database)` that it names. Those after `servers:` leave out SQLite.
 macro_rules! on_each {
     ($($case:ident),* $(; servers: $($server_case:ident),*)?) => {
@@ -157,6 +159,18 @@ impl Database {
             });
         let scheduler = scheduler.build().await.unwrap();
         scheduler.start().await.unwrap();
+        (scheduler, fires)
+    }
+
+    /// The same, with [`CROWD`] runs of `fail` from one claim.
+    pub async fn crowded_scheduler(&self) -> (Scheduler, Fires) {
+        let (scheduler, fires) = self.scheduler().await;
+        let add = |batch: Batch, key: String| {
+            batch.schedule(JobDetail::new(&key, "fail"), Trigger::new(&key, Schedule::now()))
+        };
+        scheduler.apply((0..CROWD).map(|index| format!("crowd{index}")).fold(Batch::new(), add)).await.unwrap();
+        eventually(async || fires.0.lock().unwrap().len() == CROWD).await;
+        assert_eq!(self.count("@runs").await, 1, "they share a row");
         (scheduler, fires)
     }
 }

@@ -7,7 +7,7 @@ use scheduler_runtime::prelude::*;
 use scheduler_runtime::store::sql::rusqlite;
 use scheduler_runtime::store::sql::sqlx::{self, Connection};
 
-use crate::database::{Database, assert_says, due_now, eventually};
+use crate::database::{CROWD, Database, assert_says, due_now, eventually};
 
 on_each!(
     a_rollback_leaves_nothing,
@@ -16,7 +16,8 @@ on_each!(
     servers:
     nothing_fires_before_the_commit_and_the_rest_goes_on,
     many_add_triggers_to_one_job_at_once,
-    a_held_job_holds_up_no_other_result
+    a_held_job_holds_up_no_other_result,
+    an_open_interrupt_holds_up_no_other_run
 );
 
 fn ticking(key: &str) -> Batch {
@@ -108,6 +109,22 @@ async fn many_add_triggers_to_one_job_at_once(database: Database) {
     }));
     fires.reach("a", 1).await;
     fires.reach("b", 1).await;
+    scheduler.shutdown().await;
+}
+
+/// The runs were claimed together, and so are stored together.
+async fn an_open_interrupt_holds_up_no_other_run(database: Database) {
+    let (scheduler, _) = database.crowded_scheduler().await;
+    connected!(database, |connection| {
+        let mut transaction = connection.begin().await.unwrap();
+        scheduler.apply_in(&mut transaction, Batch::new().interrupt("crowd7")).await.unwrap();
+        scheduler.apply(due_now("later")).await.unwrap();
+        let others = (0..CROWD).filter(|index| *index != 7).map(|index| format!("crowd{index}"));
+        scheduler.apply(others.fold(Batch::new(), Batch::interrupt)).await.unwrap();
+        eventually(async || database.count("@history").await == CROWD as i64).await;
+        transaction.commit().await.unwrap();
+    });
+    eventually(async || scheduler.census().await.unwrap().running == 0).await;
     scheduler.shutdown().await;
 }
 

@@ -2,14 +2,18 @@
 
 use std::time::Duration;
 
-use scheduler_runtime::model::stored::Changes;
+use scheduler_runtime::model::stored::{Changes, Reads, RunSelect};
 use scheduler_runtime::model::{HistoryEntry, HistorySettings};
 use scheduler_runtime::prelude::*;
 use scheduler_runtime::store::Purpose;
 
-use crate::database::{Database, due_now, eventually};
+use crate::database::{CROWD, Database, assert_says, due_now, eventually};
 
-on_each!(an_unreadable_row_stops_no_other_and_can_be_replaced, finished_work_leaves_only_history);
+on_each!(
+    an_unreadable_row_stops_no_other_and_can_be_replaced,
+    runs_that_cannot_be_told_apart_are_not_passed_over,
+    finished_work_leaves_only_history
+);
 
 async fn an_unreadable_row_stops_no_other_and_can_be_replaced(database: Database) {
     let (scheduler, fires) = database.scheduler().await;
@@ -35,6 +39,24 @@ async fn an_unreadable_row_stops_no_other_and_can_be_replaced(database: Database
         fires.reach(key, 1).await;
     }
     scheduler.shutdown().await;
+}
+
+async fn runs_that_cannot_be_told_apart_are_not_passed_over(database: Database) {
+    let (scheduler, _) = database.crowded_scheduler().await;
+    database.execute("UPDATE @runs SET members = 'nonsense'").await;
+    let stranger = database.open().await.unwrap();
+    let reads = Reads { runs: vec![RunSelect::Job("crowd7".into())], ..Reads::default() };
+    let error = stranger.begin(Purpose::Look).await.unwrap().read(&reads).await.unwrap_err();
+    assert_says(&error, &["`members`", "cannot be read"]);
+
+    scheduler
+        .apply((0..CROWD).map(|index| format!("crowd{index}")).fold(Batch::new(), Batch::interrupt))
+        .await
+        .unwrap();
+    eventually(async || database.count("@runs").await == 0).await;
+    scheduler.shutdown().await;
+    stranger.prune(&HistorySettings::default()).await.unwrap();
+    assert_eq!(database.count("@interrupts").await, 0);
 }
 
 async fn finished_work_leaves_only_history(database: Database) {

@@ -1,6 +1,7 @@
 //! The one source of time: the system's, or one that a test drives.
 
 mod manual;
+mod punctual;
 
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
@@ -11,6 +12,7 @@ use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
 pub(crate) use self::manual::Manual;
+pub(crate) use self::punctual::PunctualAlarm;
 use crate::model::Moment;
 
 /// The longest sleep between two looks at the wall clock, which may step, and goes on while the machine sleeps.

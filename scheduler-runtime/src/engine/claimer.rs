@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use jiff::SignedDuration;
 use smol_str::SmolStr;
 
 use super::flight::{self, Flight, Launchpad};
+use super::inbox::Room;
 use super::{Engine, Wiring};
 use crate::model::stored::{
     Document, DocumentId, Gate, Incarnation, JobRecord, JobSelect, Lane, Need, Reads, Run, RunSelect,
@@ -25,14 +26,6 @@ const DURABLE_BATCH: usize = 2000;
 const MEMORY_BATCH: usize = 256;
 /// Every check-in reads every node's record, so it must stay small.
 const MOST_LACKS: usize = 256;
-
-/// How many more runs this node can take.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Room {
-    pub(super) runs: usize,
-    /// Of those, blocking functions and processes.
-    pub(super) pooled: usize,
-}
 
 pub(super) struct Launch {
     run: Run,
@@ -191,10 +184,12 @@ impl Claimer {
 
     /// The runs that the store holds in this node's name and that it has not launched.
     pub(super) async fn read_back(&self, engine: &Engine) -> Result<Vec<Launch>> {
+        // Noted first: a run whose result is stored during the read must not look as if it had never been launched.
+        let launched: HashSet<_> = engine.flights.lock().keys().copied().collect();
         let mut transaction = engine.store.begin(Purpose::Look).await?;
         let mut runs =
             transaction.read(&Reads { runs: vec![RunSelect::Node(self.me)], ..Reads::default() }).await?.runs;
-        runs.retain(|run| !engine.flights.lock().contains_key(&run.fence));
+        runs.retain(|run| !launched.contains(&run.fence));
         let jobs = runs.iter().map(|run| JobSelect::Key(run.job().clone())).collect();
         let jobs = transaction.read(&Reads { jobs, ..Reads::default() }).await?.jobs;
         let jobs: HashMap<_, _> = jobs.iter().map(|job| (job.key(), job)).collect();
@@ -212,14 +207,14 @@ impl Claimer {
         Ok(launches)
     }
 
-    /// Starts the runs, and returns how many of them count against the thread pool.
-    pub(super) fn launch(&self, engine: &Engine, scheduler: &Scheduler, launches: Vec<Launch>) -> usize {
+    pub(super) fn launch(&self, engine: &Engine, scheduler: &Scheduler, launches: Vec<Launch>) {
         let (wiring, veto, launched) = (self.wiring.clone(), engine.events.veto(), engine.clock.elapsed());
         let pad = Arc::new(Launchpad { scheduler: scheduler.clone(), wiring, veto, launched });
         let take_off = |Launch { run, job, invoker }| (Arc::new(Flight::new(run, job, &invoker, pad.clone())), invoker);
         let flights: Vec<_> = launches.into_iter().map(take_off).collect();
         engine.flights.lock().extend(flights.iter().map(|(flight, _)| (flight.run.fence, flight.clone())));
         let pooled = flights.iter().filter(|(flight, _)| flight.pooled).count();
+        engine.inbox.lock().note_launched(flights.len(), pooled);
         let (many, clock, runtime) = (flights.len() >= MEMORY_BATCH, engine.clock.clone(), engine.runtime.clone());
         let spawn_all = move || {
             for (flight, invoker) in flights {
@@ -232,7 +227,6 @@ impl Claimer {
         } else {
             spawn_all();
         }
-        pooled
     }
 }
 

@@ -230,7 +230,7 @@ fn panicked(payload: Box<dyn Any + Send>) -> Verdict {
     Verdict::Panicked(text.map_or("panicked".into(), |text| format!("panicked: {text}")))
 }
 
-/// Runs the flight and leaves its end for the pump.
+/// Runs the flight and hands in its end.
 pub(super) fn fly(flight: Arc<Flight>, invoker: Invoker) -> impl Future<Output = ()> + Send {
     let run = &flight.run;
     let span = tracing::info_span!("run", job = %run.job(), trigger = %run.trigger.key, attempt = run.fire.attempt, fire_id = %run.fire.id);
@@ -238,14 +238,7 @@ pub(super) fn fly(flight: Arc<Flight>, invoker: Invoker) -> impl Future<Output =
         let verdict = AssertUnwindSafe(attempt(&flight, invoker)).catch_unwind().await.unwrap_or_else(panicked);
         let ending = flight.end(verdict);
         let engine = flight.engine();
-        let finished = Finished { flight: flight.clone(), ending, ended: engine.clock.elapsed() };
-        let mut inbox = engine.inbox.lock();
-        inbox.finished.push(finished);
-        let first = inbox.finished.len() == 1;
-        drop(inbox);
-        if first {
-            engine.pump_bell.notify_one();
-        }
+        engine.hand_in(Finished { flight: flight.clone(), ending, ended: engine.clock.elapsed() });
     };
     task.instrument(span)
 }

@@ -1,12 +1,14 @@
 //! One node at work: it claims what is due, runs it, writes the results back, and keeps its place in the cluster.
 //!
-//! Three tasks do that, whatever the number of triggers: the [`pump`] fires, the [`lease`] checks in, and the
-//! [`warden`] clears up after others. Every decision is one of the rules'; this layer adds time, I/O and tasks.
+//! Four tasks do that, whatever the number of triggers: the [`pump`] fires, the [`recorder`] stores results, the [`lease`]
+//! checks in, and the [`warden`] clears up after others. Every decision is one of the rules'; this layer adds time, I/O
+//! and tasks.
 
 mod chores;
 mod claimer;
 mod events;
 pub(crate) mod flight;
+mod inbox;
 mod lease;
 mod membership;
 mod outage;
@@ -30,7 +32,8 @@ use tokio::task::JoinHandle;
 
 pub use self::events::EventStream;
 pub(crate) use self::events::{Events, Veto};
-use self::flight::{Finished, Flight};
+use self::flight::Flight;
+use self::inbox::Inbox;
 use self::lease::Lease;
 pub(crate) use self::lease::Sighting;
 use self::outage::Outage;
@@ -81,25 +84,13 @@ pub(crate) struct Engine {
     flights: Mutex<HashMap<Fence, Arc<Flight>>>,
     inbox: Mutex<Inbox>,
     pump_bell: Notify,
+    recorder_bell: Notify,
     chores_bell: Notify,
     /// Rung when the last flight has been stored.
     landed: Notify,
     outage: Outage,
     side: SideRuntime,
     tasks: Mutex<Vec<JoinHandle<()>>>,
-}
-
-/// What other tasks leave for the pump.
-#[derive(Default)]
-struct Inbox {
-    finished: Vec<Finished>,
-    /// Results that were set aside, and have now been stored.
-    recorded: Vec<Finished>,
-    /// The store may hold runs in this node's name that it has not launched.
-    read_back: bool,
-    /// Reasons, besides the phase and the lease, to claim nothing.
-    waiting_to_start: bool,
-    unsure_of_standing: bool,
 }
 
 impl Engine {
@@ -122,6 +113,7 @@ impl Engine {
             flights: Mutex::default(),
             inbox: Mutex::default(),
             pump_bell: Notify::new(),
+            recorder_bell: Notify::new(),
             chores_bell: Notify::new(),
             landed: Notify::new(),
             outage: Outage::default(),
@@ -133,6 +125,7 @@ impl Engine {
     /// Starts the tasks of a node that has joined. `scheduler` is what its runs are handed.
     pub(crate) fn launch(self: &Arc<Self>, scheduler: Scheduler) {
         self.spawn(pump::run(self.clone(), scheduler));
+        self.spawn(recorder::run(self.clone()));
         self.spawn(chores::run(self.clone()));
         if self.store.traits().shared {
             self.spawn(warden::run(self.clone()));

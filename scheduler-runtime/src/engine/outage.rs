@@ -4,12 +4,16 @@
 //! that failed has worked again.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
 use super::Engine;
 use crate::model::Event;
 use crate::{Error, ErrorKind, Result};
+
+/// How long to leave a store alone after it has failed.
+pub(super) const OUTAGE_PAUSE: Duration = Duration::from_millis(250);
 
 /// What a node uses the store for in the background.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

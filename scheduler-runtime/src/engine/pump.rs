@@ -1,23 +1,20 @@
-//! The loop that fires: it stores what has ended, claims what is due, and sleeps on one timer until there is more.
+//! The loop that fires: it claims what is due, and sleeps on one timer until there is more.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::join;
 use jiff::SignedDuration;
 
-use super::claimer::{Claimed, Claimer, Launch, Room};
-use super::flight::Finished;
-use super::outage::Duty;
-use super::{Engine, Phase, stragglers};
+use super::claimer::{Claimed, Claimer, Launch};
+use super::outage::{Duty, OUTAGE_PAUSE};
+use super::{Engine, Phase};
+use crate::clock::PunctualAlarm;
 use crate::model::Moment;
-use crate::store::{Locked, Subscription};
-use crate::{ErrorKind, Result, Scheduler};
+use crate::store::Subscription;
+use crate::{ErrorKind, Scheduler};
 
 /// How often a shared store is read even if nothing has been announced.
 const POLL: Duration = Duration::from_millis(500);
-/// How long to leave a store alone after it has failed.
-const OUTAGE_PAUSE: Duration = Duration::from_millis(250);
 /// For how long after a failed claim one that only reads is no proof of health: a full store answers those, and the due
 /// rows may have been in the hands of another node that is about to fail too.
 const DOUBT: Duration = Duration::from_secs(5);
@@ -36,10 +33,7 @@ struct Pump {
     claimer: Claimer,
     hints: Subscription,
     shared: bool,
-    unwritten: Vec<Finished>,
-    /// Runs that have not ended, and how many of them count against the thread pool.
-    running: usize,
-    pooled: usize,
+    alarm: PunctualAlarm,
     /// When there is next something to claim, by the store's clock.
     next: Moment,
     short_of_room: bool,
@@ -48,7 +42,6 @@ struct Pump {
     skew: SignedDuration,
     /// The rest are times on the clock that never steps.
     next_poll: Duration,
-    next_write: Duration,
     earliest_claim: Duration,
     next_chores: Duration,
     doubt_until: Duration,
@@ -61,46 +54,36 @@ pub(super) async fn run(engine: Arc<Engine>, scheduler: Scheduler) {
         hints: engine.store.hints().subscribe(),
         shared: engine.store.traits().shared,
         next_chores: engine.clock.elapsed() + CHORES_EVERY,
+        alarm: PunctualAlarm::new(engine.clock.clone()),
         engine,
         scheduler,
-        unwritten: Vec::new(),
-        running: 0,
-        pooled: 0,
         next: Moment::MIN,
         short_of_room: false,
         contended: 0,
         skew: SignedDuration::ZERO,
         next_poll: Duration::ZERO,
-        next_write: Duration::ZERO,
         earliest_claim: Duration::ZERO,
         doubt_until: Duration::ZERO,
         claimed_lately: false,
     };
     loop {
-        pump.collect_finished();
+        pump.engine.record_between_claims().await;
+        pump.notice_room();
         pump.ring_for_chores();
-        let (write_in, claim_in) = (pump.until_write(), pump.until_claim());
-        if write_in.is_zero() || claim_in.is_zero() {
-            pump.turn(write_in.is_zero(), claim_in.is_zero()).await;
-            tokio::task::yield_now().await;
-        } else {
-            pump.sleep(write_in.min(claim_in)).await;
+        match pump.until_claim() {
+            Duration::ZERO => {
+                pump.claim().await;
+                tokio::task::yield_now().await;
+            }
+            wait => pump.sleep(wait).await,
         }
     }
 }
 
 impl Pump {
-    fn collect_finished(&mut self) {
-        let finished = std::mem::take(&mut self.engine.inbox.lock().finished);
-        self.running -= finished.len();
-        self.pooled -= finished.iter().filter(|finished| finished.flight.pooled).count();
-        if !finished.is_empty() && std::mem::take(&mut self.short_of_room) {
-            self.next = Moment::MIN;
-        }
-        self.unwritten.extend(finished);
-        let recorded = std::mem::take(&mut self.engine.inbox.lock().recorded);
-        if !recorded.is_empty() {
-            self.land(&recorded);
+    fn notice_room(&mut self) {
+        if self.short_of_room && self.engine.inbox.lock().room_has_grown {
+            (self.next, self.short_of_room) = (Moment::MIN, false);
         }
     }
 
@@ -110,14 +93,6 @@ impl Pump {
         if elapsed >= self.next_chores {
             self.next_chores = elapsed + CHORES_EVERY;
             self.engine.chores_bell.notify_one();
-        }
-    }
-
-    fn until_write(&self) -> Duration {
-        if self.unwritten.is_empty() {
-            Duration::MAX
-        } else {
-            self.next_write.saturating_sub(self.engine.clock.elapsed())
         }
     }
 
@@ -148,55 +123,6 @@ impl Pump {
         wait.min(self.next_poll.saturating_sub(elapsed)).max(self.earliest_claim.saturating_sub(elapsed))
     }
 
-    fn room(&self) -> Room {
-        let settings = &self.claimer.wiring.settings;
-        // Results that cannot be written take up room, or they would pile up without bound.
-        let stuck = if self.next_write.is_zero() { 0 } else { self.unwritten.len() };
-        Room {
-            runs: settings.max_concurrent_jobs.saturating_sub(self.running + stuck),
-            pooled: settings.thread_count.saturating_sub(self.pooled),
-        }
-    }
-
-    /// Writes and claims side by side. Nothing else changes the flights meanwhile, so a read-back sees them whole.
-    async fn turn(&mut self, write: bool, claim: bool) {
-        let engine = self.engine.clone();
-        let batch = if write { std::mem::take(&mut self.unwritten) } else { Vec::new() };
-        let claiming = async {
-            if claim {
-                self.claim().await;
-            }
-        };
-        let (written, ()) = join(engine.record(&batch), claiming).await;
-        if written.as_ref().is_err_and(Locked::caused) {
-            engine.spawn(stragglers::record(engine.clone(), batch));
-        } else if write {
-            engine.note_store(Duty::Record, &written);
-            self.note_written(batch, &written);
-        }
-    }
-
-    fn note_written(&mut self, batch: Vec<Finished>, result: &Result<()>) {
-        if result.is_err() {
-            self.unwritten = batch;
-            self.next_write = self.engine.clock.elapsed() + OUTAGE_PAUSE;
-            return;
-        }
-        if !std::mem::take(&mut self.next_write).is_zero() {
-            self.next = Moment::MIN;
-        }
-        self.land(&batch);
-    }
-
-    /// Forgets runs whose results have been stored.
-    fn land(&self, batch: &[Finished]) {
-        let mut flights = self.engine.flights.lock();
-        batch.iter().for_each(|finished| drop(flights.remove(&finished.flight.run.fence)));
-        if flights.is_empty() {
-            self.engine.landed.notify_waiters();
-        }
-    }
-
     async fn claim(&mut self) {
         let engine = self.engine.clone();
         let _claiming = engine.claiming.lock().await;
@@ -206,7 +132,7 @@ impl Pump {
             self.claimer.read_back(&engine).await
         } else if self.may_claim() {
             self.hints.begin_looking();
-            let room = self.room();
+            let room = engine.inbox.lock().take_room(&self.claimer.wiring.settings);
             self.claimer.claim(&engine, room).await.map(|claimed| self.note_claimed(claimed))
         } else {
             return;
@@ -221,8 +147,7 @@ impl Pump {
         match result {
             Ok(launches) if launches.is_empty() => {}
             Ok(launches) if self.holds_lease() && self.claimer.me == engine.me.read().incarnation => {
-                self.running += launches.len();
-                self.pooled += self.claimer.launch(&engine, &self.scheduler, launches);
+                self.claimer.launch(&engine, &self.scheduler, launches);
             }
             // The process has been held up since the claim, and others may have taken the runs over.
             Ok(_) => engine.inbox.lock().read_back = true,
@@ -265,7 +190,7 @@ impl Pump {
             biased;
             () = engine.pump_bell.notified() => {}
             () = self.hints.sooner() => {}
-            () = engine.clock.nap(duration) => self.claimed_lately = false,
+            () = self.alarm.nap(duration) => self.claimed_lately = false,
         }
     }
 }

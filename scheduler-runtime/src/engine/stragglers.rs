@@ -1,17 +1,14 @@
 //! Results that cannot be written because another transaction, such as an application's, holds their job.
 //!
-//! They are tried again away from the pump, in ever smaller parts, so that only the job which is held has to wait.
+//! They are tried again away from the recorder, in ever smaller parts, so that only the job which is held has to wait.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::Engine;
 use super::flight::Finished;
-use super::outage::Duty;
+use super::outage::{Duty, OUTAGE_PAUSE};
 use crate::store::Locked;
-
-const PAUSE: Duration = Duration::from_millis(250);
 
 pub(super) async fn record(engine: Arc<Engine>, mut batch: Vec<Finished>) {
     batch.sort_by(|a, b| a.flight.run.job().cmp(b.flight.run.job()));
@@ -26,17 +23,14 @@ pub(super) async fn record(engine: Arc<Engine>, mut batch: Vec<Finished>) {
         }
         let jobs: Vec<_> = part.chunk_by(|a, b| a.flight.run.job() == b.flight.run.job()).map(<[_]>::len).collect();
         match result {
-            Ok(()) => {
-                engine.inbox.lock().recorded.append(&mut part);
-                engine.pump_bell.notify_one();
-            }
+            Ok(()) => engine.forget(&part),
             Err(error) if Locked::caused(&error) && jobs.len() > 1 => {
                 let rest = part.split_off(jobs[..jobs.len() / 2].iter().sum());
                 parts.extend([part, rest]);
             }
             Err(_) => {
                 parts.push_back(part);
-                engine.clock.sleep(PAUSE).await;
+                engine.clock.sleep(OUTAGE_PAUSE).await;
             }
         }
     }

@@ -45,7 +45,8 @@ impl Engine {
         loop {
             let attempt = async {
                 let mut transaction = self.store.begin(purpose).await?;
-                let (value, effects) = self.decide(&mut *transaction, wiring, &first, &mut rule).await?;
+                let (value, effects) =
+                    self.decide(&mut *transaction, wiring, Known::default(), &first, &mut rule).await?;
                 if purpose != Purpose::Look {
                     self.commit(transaction, wiring, effects).await?;
                 }
@@ -60,15 +61,16 @@ impl Engine {
         }
     }
 
-    /// Runs `rule` until it has read all that it asks for.
+    /// Runs `rule` until it has read all that it asks for and that is not `known` already.
     pub(crate) async fn decide<T>(
         &self,
         transaction: &mut (dyn Transaction + '_),
         wiring: &Wiring,
+        mut known: Known,
         first: impl FnOnce(&mut Reads),
         mut rule: impl FnMut(&mut Draft<'_>) -> Result<T>,
     ) -> Result<(T, Effects)> {
-        let (mut known, mut reads) = (Known::default(), Reads::default());
+        let mut reads = Reads::default();
         let (now, seed) = (Moment::floor(transaction.now()), fresh_seed());
         first(&mut reads);
         loop {

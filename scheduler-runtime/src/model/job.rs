@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::serde_helpers::{duration, is_default, optional_duration};
 use super::sparse::blank_by_default;
-use super::{JobData, Key, Sparse, Target};
+use super::{JobData, Key, Origin, Sparse, Target};
 
 /// A job: what to run, and how. Triggers say when.
 ///
@@ -76,6 +76,13 @@ pub struct JobOptions {
     pub expect_success_within: Option<Duration>,
 }
 blank_by_default!(JobOptions);
+
+impl JobOptions {
+    /// Whether the job, if it came from `origin`, goes once it has no trigger and no run.
+    pub(crate) fn is_transient_from(&self, origin: &Origin) -> bool {
+        !origin.is_declared() && !self.durable && self.expect_success_within.is_none()
+    }
+}
 
 /// How many runs of a job may overlap. `false`, `true` and a number convert into it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 /// Tells the triggers that list a job how the final attempt at one of its slots ended.
 pub(super) fn mark(draft: &mut Draft<'_>, entry: &HistoryEntry) {
     let succeeded = entry.outcome == Outcome::Succeeded;
-    if !succeeded && !entry.outcome.is_failure() {
+    if !(succeeded || entry.outcome.is_failure()) || !draft.anybody_follows() {
         return;
     }
     for mut row in draft.rows(TriggerSelect::Tag(Tag::Follows(entry.job.clone()))) {

@@ -8,7 +8,7 @@ use crate::engine::Wiring;
 use crate::model::stored::Reads;
 use crate::model::{Calendar, FireId, HistoryEntry, JobData, JobDetail, Key, Trigger};
 use crate::rules::edit::{self, Applied, Edit, Selection};
-use crate::rules::{Draft, validate};
+use crate::rules::{Draft, Known, validate};
 use crate::store::{Purpose, Transaction};
 
 impl Batch {
@@ -53,8 +53,10 @@ impl Scheduler {
         let wiring = self.engine().wiring();
         let by = self.vet(batch, &wiring)?;
         let rule = |draft: &mut Draft<'_>| edit::apply(draft, &batch.edits, &by);
-        let (applied, mut effects) =
-            self.engine().decide(&mut *transaction, &wiring, |reads| batch.first_reads(reads), rule).await?;
+        let (applied, mut effects) = self
+            .engine()
+            .decide(&mut *transaction, &wiring, Known::default(), |reads| batch.first_reads(reads), rule)
+            .await?;
         crate::engine::keep_history(&mut effects.changes, wiring.settings.history.keep);
         transaction.commit(effects.changes).await.map(|()| applied)
     }

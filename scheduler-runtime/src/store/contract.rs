@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Activity, Census, Hints, HistoryQuery, HistoryRow, JobQuery, TriggerQuery};
 use crate::Result;
 use crate::model::stored::{
-    Changes, Fence, Gate, Incarnation, Interrupt, JobRecord, Lane, Limits, NodeRecord, Reads, Run, Snapshot,
+    Changes, Fence, Gate, Incarnation, Interrupt, JobRecord, Lane, Limits, NodeRecord, Reads, Run, Snapshot, Tag,
     TriggerRecord,
 };
 use crate::model::{HistorySettings, Key, Moment};
@@ -89,6 +89,9 @@ pub trait Transaction: Send {
 
     /// Reads whatever `reads` selects.
     async fn read(&mut self, reads: &Reads) -> Result<Snapshot>;
+
+    /// Whether any row has this tag. It locks nothing.
+    async fn has_tag(&mut self, tag: &Tag) -> Result<bool>;
 
     /// The lanes that hold a row which has a due time and is not parked, each with the earliest such time.
     async fn lanes(&mut self) -> Result<Vec<LaneHead>>;
@@ -203,6 +206,16 @@ pub enum Admission {
     Admitted(Run),
     /// This gate, the first to be full, refused it.
     Refused(Gate),
+}
+
+impl Admission {
+    /// The run, if it was admitted.
+    pub fn run(&self) -> Option<&Run> {
+        match self {
+            Self::Admitted(run) => Some(run),
+            Self::Refused(_) => None,
+        }
+    }
 }
 
 /// What a node learns by checking in.

@@ -1,14 +1,16 @@
 //! One node's way to the store, which the simulation can break.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use jiff::Timestamp;
+
 use scheduler_runtime::model::stored::{
-    Changes, Fence, Incarnation, JobRecord, Limits, Reads, Snapshot, TriggerRecord, TriggerWrite,
+    Changes, Fence, Incarnation, JobRecord, Limits, Reads, Snapshot, Tag, TriggerRecord, TriggerWrite,
 };
 use scheduler_runtime::model::{HistorySettings, Moment};
 use scheduler_runtime::store::*;
-use scheduler_runtime::{Error, Result};
+use scheduler_runtime::{Clock, Error, Result};
 
 /// How a link is working.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +30,13 @@ pub enum Wire {
     DiesAtReply,
 }
 
+/// Where a link takes ten seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lag {
+    BeforeCompleting,
+    AfterReadingRuns,
+}
+
 /// A way for a store to be wrong.
 #[derive(Clone, Copy, Debug)]
 pub enum Defect {
@@ -44,13 +53,20 @@ pub enum Defect {
 pub struct Link {
     store: Arc<dyn Store>,
     wire: Mutex<Wire>,
+    lag: Mutex<Option<(Lag, Clock)>>,
     defect: Option<Defect>,
     chance: Mutex<fastrand::Rng>,
 }
 
 impl Link {
     pub fn new(store: Arc<dyn Store>, defect: Option<Defect>) -> Arc<Self> {
-        Arc::new(Self { store, wire: Mutex::new(Wire::Sound), defect, chance: Mutex::new(fastrand::Rng::with_seed(0)) })
+        Arc::new(Self {
+            store,
+            wire: Mutex::new(Wire::Sound),
+            lag: Mutex::default(),
+            defect,
+            chance: Mutex::new(fastrand::Rng::with_seed(0)),
+        })
     }
 
     pub fn wire(&self) -> Wire {
@@ -61,6 +77,17 @@ impl Link {
         let mut current = self.wire.lock().unwrap();
         if *current != Wire::Dead {
             *current = wire;
+        }
+    }
+
+    pub fn slow_down(&self, lag: Lag, clock: Clock) {
+        *self.lag.lock().unwrap() = Some((lag, clock));
+    }
+
+    async fn pass(&self, place: Lag) {
+        let lag = self.lag.lock().unwrap().clone();
+        if let Some((_, clock)) = lag.filter(|(lag, _)| *lag == place) {
+            clock.sleep(Duration::from_secs(10)).await;
         }
     }
 
@@ -96,6 +123,9 @@ impl Store for Link {
     }
 
     async fn begin<'a>(&'a self, purpose: Purpose) -> Result<Box<dyn Transaction + 'a>> {
+        if purpose == Purpose::Complete {
+            self.pass(Lag::BeforeCompleting).await;
+        }
         Ok(Box::new(Relayed { inner: self.reach()?.begin(purpose).await?, link: self, moves_runs: false }))
     }
 
@@ -145,7 +175,15 @@ impl Transaction for Relayed<'_> {
     }
 
     async fn read(&mut self, reads: &Reads) -> Result<Snapshot> {
-        self.inner.read(reads).await
+        let snapshot = self.inner.read(reads).await;
+        if !reads.runs.is_empty() {
+            self.link.pass(Lag::AfterReadingRuns).await;
+        }
+        snapshot
+    }
+
+    async fn has_tag(&mut self, tag: &Tag) -> Result<bool> {
+        self.inner.has_tag(tag).await
     }
 
     async fn lanes(&mut self) -> Result<Vec<LaneHead>> {

@@ -19,7 +19,8 @@ use scheduler_runtime::Clock;
 use scheduler_runtime::model::Outcome;
 use scheduler_runtime::store::{self, MemoryStore, Store, StoreOptions};
 
-pub use self::link::Defect;
+#[allow(unused_imports, reason = "each binary that includes this file uses a part of it")]
+pub use self::link::{Defect, Lag, Link, Wire};
 use self::world::World;
 
 /// One storm.

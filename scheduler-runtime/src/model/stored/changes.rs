@@ -55,6 +55,14 @@ pub enum TriggerWrite {
 }
 
 impl TriggerWrite {
+    /// The trigger's key.
+    pub fn key(&self) -> &Key {
+        match self {
+            Self::Insert(record, _) | Self::Replace(record, _) | Self::Advance(record) => record.key(),
+            Self::Delete(id) => &id.key,
+        }
+    }
+
     /// The row as it will be, unless it is deleted.
     pub fn record(&self) -> Option<&TriggerRecord> {
         match self {

@@ -25,11 +25,12 @@ pub enum Gate {
 impl Gate {
     /// The gates of the job, the trigger and the group, in that order.
     pub fn all_for(trigger: &Trigger, node: Option<Incarnation>) -> [Self; 3] {
-        [
-            Self::Job(trigger.job.clone(), node),
-            Self::Trigger(trigger.key.clone(), node),
-            Self::Group(trigger.job.group().into()),
-        ]
+        Self::all_of(&trigger.job, &trigger.key, node)
+    }
+
+    /// [`Gate::all_for`], from the keys alone.
+    pub fn all_of(job: &Key, trigger: &Key, node: Option<Incarnation>) -> [Self; 3] {
+        [Self::Job(job.clone(), node), Self::Trigger(trigger.clone(), node), Self::Group(job.group().into())]
     }
 }
 

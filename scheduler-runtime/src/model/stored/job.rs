@@ -53,8 +53,7 @@ impl JobRecord {
 
     /// Whether the job goes once it has no trigger and no run.
     pub fn is_transient(&self) -> bool {
-        let options = &*self.detail.options;
-        !self.origin.is_declared() && !options.durable && options.expect_success_within.is_none()
+        self.detail.options.is_transient_from(&self.origin)
     }
 
     /// Why the job may not run at all, if it may not.

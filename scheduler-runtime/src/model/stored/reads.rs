@@ -108,7 +108,12 @@ pub enum RunSelect {
 impl RunSelect {
     /// Every selection that holds `run`.
     pub fn holding(run: &Run) -> [Self; 4] {
-        [Self::Job(run.job().clone()), Self::Trigger(run.trigger.key.clone()), Self::Node(run.node), Self::All]
+        Self::covering(run.job(), &run.trigger.key, run.node)
+    }
+
+    /// Every selection that holds a run of this job and trigger on this node.
+    pub fn covering(job: &Key, trigger: &Key, node: Incarnation) -> [Self; 4] {
+        [Self::Job(job.clone()), Self::Trigger(trigger.clone()), Self::Node(node), Self::All]
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Known {
     pub(super) run_sets: HashMap<RunSelect, Vec<Run>>,
     pub(super) documents: HashMap<DocumentId, Option<Document>>,
     pub(super) nodes: Option<Vec<NodeRecord>>,
+    /// Whether the store is known to hold no `after` trigger.
+    pub(super) nobody_follows: bool,
 }
 
 /// Adds an empty entry, and says whether there was none.
@@ -31,6 +33,11 @@ fn add<K: Eq + std::hash::Hash + Clone, V: Default>(map: &mut HashMap<K, V>, key
 }
 
 impl Known {
+    /// Nothing, unless it is that the store holds no `after` trigger.
+    pub(crate) fn new(may_have_followers: bool) -> Self {
+        Self { nobody_follows: !may_have_followers, ..Self::default() }
+    }
+
     /// Takes from `reads` what is known or asked twice, and counts the rest as read. [`Self::learn`] must follow.
     pub(crate) fn expect(&mut self, reads: &mut Reads) {
         reads.jobs.retain(|select| match select {

@@ -144,6 +144,11 @@ impl<'a> Draft<'a> {
         rows.filter(|row| TriggerSelect::holding(row).any(|other| other == select)).cloned().collect()
     }
 
+    /// Whether it is worth asking who follows a job.
+    pub(super) fn anybody_follows(&self) -> bool {
+        !self.known.nobody_follows
+    }
+
     /// Writes a row that is new, or whose definition, job or tags may have changed.
     pub(super) fn put_row(&mut self, row: TriggerRecord) {
         let Some(job) = self.job(&row.trigger.job) else { return };

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use slab::Slab;
 
 use super::index::{Found, Index};
+use super::packed::{PackedJob, PackedRow, Targets};
 use super::queues::Queues;
 use crate::model::Key;
 use crate::model::stored::{Gate, JobRecord, Lane, RowId, Tag, TriggerRecord, TriggerSelect};
@@ -16,12 +17,12 @@ pub(super) type Slot = u32;
 const NONE: Slot = Slot::MAX;
 
 struct JobSlot {
-    record: JobRecord,
+    record: PackedJob,
     first_row: Slot,
 }
 
 struct RowSlot {
-    record: TriggerRecord,
+    record: PackedRow,
     lane: Slot,
     job: Slot,
     /// The neighbours among the rows of the same job.
@@ -32,6 +33,7 @@ struct RowSlot {
 #[derive(Default)]
 pub(super) struct Catalog {
     jobs: Slab<JobSlot>,
+    targets: Targets,
     rows: Slab<RowSlot>,
     job_index: Index<Slot>,
     main_index: Index<Slot>,
@@ -53,31 +55,27 @@ impl Catalog {
         if id.part != 0 {
             return self.part_index.get(id).copied();
         }
-        self.main_index.get(&id.key, |&slot| self.row(slot).key()).copied()
+        self.main_index.get(&id.key, |&slot| &self.packed_row(slot).key).copied()
     }
 
-    pub(super) fn job(&self, key: &Key) -> Option<&JobRecord> {
+    pub(super) fn job(&self, key: &Key) -> Option<&PackedJob> {
         self.find_job(key).map(|slot| &self.jobs[slot as usize].record)
     }
 
-    pub(super) fn jobs(&self) -> impl Iterator<Item = &JobRecord> {
+    pub(super) fn jobs(&self) -> impl Iterator<Item = &PackedJob> {
         self.jobs.iter().map(|(_, slot)| &slot.record)
     }
 
-    pub(super) fn row(&self, slot: Slot) -> &TriggerRecord {
+    pub(super) fn packed_row(&self, slot: Slot) -> &PackedRow {
         &self.rows[slot as usize].record
     }
 
-    pub(super) fn job_of(&self, slot: Slot) -> &JobRecord {
+    pub(super) fn row(&self, slot: Slot) -> TriggerRecord {
+        self.packed_row(slot).unpack(self.job_of(slot).key())
+    }
+
+    pub(super) fn job_of(&self, slot: Slot) -> &PackedJob {
         &self.jobs[self.rows[slot as usize].job as usize].record
-    }
-
-    pub(super) fn rows(&self) -> impl Iterator<Item = &TriggerRecord> {
-        self.rows.iter().map(|(_, slot)| &slot.record)
-    }
-
-    pub(super) fn rows_of(&self, job: &Key) -> impl Iterator<Item = &TriggerRecord> {
-        self.slots_of(job).map(|slot| self.row(slot))
     }
 
     fn slots_of(&self, job: &Key) -> impl Iterator<Item = Slot> {
@@ -96,11 +94,19 @@ impl Catalog {
             }
             TriggerSelect::Job(job) => found.extend(self.slots_of(job)),
             TriggerSelect::Tag(tag) => found.extend(self.tagged.get(tag).into_iter().flatten()),
-            TriggerSelect::Group(group) => {
-                found.extend(all.filter(|&slot| self.row(slot).trigger.key.group() == group))
-            }
+            TriggerSelect::Group(group) => found.extend(all.filter(|&slot| self.packed_row(slot).key.group() == group)),
             TriggerSelect::All => found.extend(all),
         }
+    }
+
+    pub(super) fn has_tag(&self, tag: &Tag) -> bool {
+        self.tagged.contains_key(tag)
+    }
+
+    /// Has the processor fetch what it takes to find these jobs and rows, all at once rather than each in its turn.
+    pub(super) fn prefetch<'k>(&self, jobs: &[Key], rows: impl Iterator<Item = &'k Key>) {
+        self.job_index.prefetch(jobs.iter());
+        self.main_index.prefetch(rows);
     }
 
     pub(super) fn has_row(&self, id: &RowId) -> bool {
@@ -108,8 +114,9 @@ impl Catalog {
     }
 
     pub(super) fn put_job(&mut self, record: JobRecord) {
+        let record = PackedJob::new(record, &mut self.targets);
         if let Some(slot) = self.find_job(record.key()) {
-            self.jobs[slot as usize].record = record;
+            std::mem::replace(&mut self.jobs[slot as usize].record, record).discard(&mut self.targets);
             return;
         }
         self.job_index.insert(record.key(), self.jobs.vacant_key() as Slot);
@@ -117,11 +124,11 @@ impl Catalog {
     }
 
     /// Deletes a job that has no rows, if `unwanted` agrees.
-    pub(super) fn delete_job_if(&mut self, key: &Key, unwanted: impl FnOnce(&JobRecord) -> bool) {
+    pub(super) fn delete_job_if(&mut self, key: &Key, unwanted: impl FnOnce(&PackedJob) -> bool) {
         let Some(mut found) = self.job_index.entry(key, |&slot| self.jobs[slot as usize].record.key()) else { return };
         let job = &self.jobs[*found.value() as usize];
         if job.first_row == NONE && unwanted(&job.record) {
-            self.jobs.remove(found.remove() as usize);
+            self.jobs.remove(found.remove() as usize).record.discard(&mut self.targets);
         }
     }
 
@@ -130,7 +137,6 @@ impl Catalog {
         let Some(job) = self.find_job(&record.trigger.job) else { return };
         let slot = self.rows.vacant_key() as Slot;
         let lane = self.queues.join(lane);
-        self.queues.enqueue(lane, slot, &record);
         for tag in record.tags() {
             self.tagged.entry(tag).or_default().insert(slot);
         }
@@ -143,20 +149,23 @@ impl Catalog {
         if after != NONE {
             self.rows[after as usize].before = slot;
         }
+        let (due, record) = (record.due(), PackedRow::new(record));
+        due.into_iter().for_each(|due| self.queues.enqueue(lane, slot, due, &record));
         self.rows.insert(RowSlot { record, lane, job, before: NONE, after });
     }
 
     pub(super) fn delete_row(&mut self, id: &RowId) {
         let slot = if id.part == 0 {
-            self.main_index.entry(&id.key, |&slot| self.rows[slot as usize].record.key()).map(Found::remove)
+            self.main_index.entry(&id.key, |&slot| &self.rows[slot as usize].record.key).map(Found::remove)
         } else {
             self.part_index.remove(id)
         };
         let Some(slot) = slot else { return };
+        let tags = if self.tagged.is_empty() { Vec::new() } else { self.row(slot).tags() };
         let RowSlot { record, lane, job, before, after } = self.rows.remove(slot as usize);
         self.queues.dequeue(lane, slot, &record);
         self.queues.leave(lane);
-        for tag in record.tags() {
+        for tag in tags {
             if self.tagged.get_mut(&tag).is_some_and(|slots| slots.remove(&slot) && slots.is_empty()) {
                 self.tagged.remove(&tag);
             }
@@ -171,19 +180,25 @@ impl Catalog {
     }
 
     pub(super) fn advance_row(&mut self, record: TriggerRecord) {
-        let Some(slot) = self.find_row(&record.id()) else { return };
-        let row = &mut self.rows[slot as usize];
+        if let Some(slot) = self.find_row(&record.id()) {
+            self.advance(slot, record);
+        }
+    }
+
+    fn advance(&mut self, slot: Slot, record: TriggerRecord) {
+        let (row, due) = (&mut self.rows[slot as usize], record.due());
         self.queues.dequeue(row.lane, slot, &row.record);
-        row.record = record;
-        self.queues.enqueue(row.lane, slot, &row.record);
+        (row.record.progress, row.record.state) = (record.progress, record.state);
+        due.into_iter().for_each(|due| self.queues.enqueue(row.lane, slot, due, &row.record));
     }
 
     /// Puts the first row that waits at `gate` back in its lane, and says whether there was one.
     pub(super) fn wake_first(&mut self, gate: &Gate) -> bool {
         let Some(slot) = self.queues.first_at(gate) else { return false };
-        let mut record = self.row(slot).clone();
+        let mut record = self.row(slot);
         record.state.parked = None;
-        self.advance_row(record);
+        record.state.shrink();
+        self.advance(slot, record);
         true
     }
 }

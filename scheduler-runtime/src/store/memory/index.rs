@@ -48,6 +48,13 @@ impl<V> Index<V> {
         self.table.find_entry(widen(half), |(other, value)| *other == half && key_of(value) == key).ok().map(Found)
     }
 
+    /// Brings the places of `keys` into the cache. Misses in a loop this short overlap, as those of real work do not.
+    pub(super) fn prefetch<'k>(&self, keys: impl Iterator<Item = &'k Key>) {
+        let halves: Vec<_> = keys.map(|key| self.half(key)).collect();
+        let first = |half| self.table.iter_hash(widen(half)).next().map_or(0, |(other, _)| *other);
+        std::hint::black_box(halves.into_iter().map(first).fold(0, std::ops::BitXor::bitxor));
+    }
+
     /// Adds a key that is not there.
     pub(super) fn insert(&mut self, key: &Key, value: V) {
         let half = self.half(key);

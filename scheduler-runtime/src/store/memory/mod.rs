@@ -3,6 +3,7 @@
 mod catalog;
 mod history;
 mod index;
+mod packed;
 mod queues;
 mod runs;
 mod transaction;
@@ -12,8 +13,9 @@ use std::collections::BTreeMap;
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
-use self::catalog::Catalog;
+use self::catalog::{Catalog, Slot};
 use self::history::History;
+use self::packed::PackedJob;
 use self::runs::Runs;
 use self::transaction::MemoryTransaction;
 use super::{
@@ -21,7 +23,9 @@ use super::{
     TriggerOrder, TriggerQuery,
 };
 use crate::clock::Clock;
-use crate::model::stored::{Document, DocumentId, Incarnation, JobRecord, NodeRecord, TriggerRecord};
+use crate::model::stored::{
+    Document, DocumentId, Incarnation, JobRecord, NodeRecord, Progress, TriggerRecord, TriggerSelect,
+};
 use crate::model::{HistorySettings, Key, Moment};
 use crate::{Error, ErrorKind, Result};
 
@@ -62,12 +66,11 @@ impl MemoryStore {
 }
 
 /// The first `limit` of `items`, in no particular order: the caller sorts them once it has given up the lock.
-fn first<T: Clone, K: Ord>(mut items: Vec<&T>, limit: usize, order: impl Fn(&T) -> K) -> Vec<T> {
+fn first<T, K: Ord>(mut items: Vec<T>, limit: usize, order: impl Fn(&T) -> K) -> impl Iterator<Item = T> {
     if items.len() > limit {
-        items.select_nth_unstable_by_key(limit, |item| order(item));
-        items.truncate(limit);
+        items.select_nth_unstable_by_key(limit, order);
     }
-    items.into_iter().cloned().collect()
+    items.into_iter().take(limit)
 }
 
 #[async_trait]
@@ -98,23 +101,26 @@ impl Store for MemoryStore {
 
     async fn jobs(&self, query: &JobQuery) -> Result<Vec<JobRecord>> {
         let state = self.state.lock().await;
-        let matching = state.catalog.jobs().filter(|job| query.matches(job)).collect();
-        let mut page = first(matching, query.limit, |job| job.key().clone());
+        let matching = state.catalog.jobs().filter(|job| query.matches(&job.unpack()));
+        let mut page: Vec<_> = first(matching.collect(), query.limit, |job| job.key()).map(PackedJob::unpack).collect();
         drop(state);
         page.sort_unstable_by(|a, b| a.key().cmp(b.key()));
         Ok(page)
     }
 
     async fn triggers(&self, query: &TriggerQuery) -> Result<Vec<TriggerRecord>> {
-        let order = |row: &TriggerRecord| (row.progress.due.filter(|_| query.order == TriggerOrder::Due), row.id());
+        let due = |progress: Progress| progress.due.filter(|_| query.order == TriggerOrder::Due);
         let state = self.state.lock().await;
-        let matching = match &query.job {
-            Some(job) => state.catalog.rows_of(job).filter(|row| query.matches(row)).collect(),
-            None => state.catalog.rows().filter(|row| query.matches(row)).collect(),
+        let (catalog, mut slots) = (&state.catalog, Vec::new());
+        catalog.select(&query.job.clone().map_or(TriggerSelect::All, TriggerSelect::Job), &mut slots);
+        slots.retain(|&slot| query.matches(&catalog.row(slot)));
+        let order = |&slot: &Slot| {
+            let row = catalog.packed_row(slot);
+            (due(row.progress), &row.key, row.state.part)
         };
-        let mut page = first(matching, query.limit, order);
+        let mut page: Vec<_> = first(slots, query.limit, order).map(|slot| catalog.row(slot)).collect();
         drop(state);
-        page.sort_by_cached_key(order);
+        page.sort_by_cached_key(|row| (due(row.progress), row.id()));
         Ok(page)
     }
 

@@ -8,8 +8,9 @@ use hashbrown::HashMap;
 use slab::Slab;
 
 use super::catalog::Slot;
+use super::packed::PackedRow;
 use crate::model::Moment;
-use crate::model::stored::{Gate, Lane, TriggerRecord};
+use crate::model::stored::{Gate, Lane};
 use crate::store::{LaneHead, LaneId};
 
 struct Queue {
@@ -45,23 +46,23 @@ impl Queues {
         }
     }
 
-    pub(super) fn enqueue(&mut self, lane: Slot, slot: Slot, row: &TriggerRecord) {
-        let Some(due) = row.due() else { return };
+    pub(super) fn enqueue(&mut self, lane: Slot, slot: Slot, due: Moment, row: &PackedRow) {
         match &row.state.parked {
             Some(gate) => {
-                self.parked.entry(gate.clone()).or_default().insert((Reverse(row.trigger.options.priority), due, slot))
+                self.parked.entry(gate.clone()).or_default().insert((Reverse(row.options.priority), due, slot))
             }
             None => self.lanes[lane as usize].due.insert((due, slot)),
         };
     }
 
-    pub(super) fn dequeue(&mut self, lane: Slot, slot: Slot, row: &TriggerRecord) {
-        let Some(due) = row.due() else { return };
+    /// Takes the row out, if it is in.
+    pub(super) fn dequeue(&mut self, lane: Slot, slot: Slot, row: &PackedRow) {
+        let Some(due) = row.progress.due else { return };
         let Some(gate) = &row.state.parked else {
             self.lanes[lane as usize].due.remove(&(due, slot));
             return;
         };
-        let place = (Reverse(row.trigger.options.priority), due, slot);
+        let place = (Reverse(row.options.priority), due, slot);
         if self.parked.get_mut(gate).is_some_and(|waiting| waiting.remove(&place) && waiting.is_empty()) {
             self.parked.remove(gate);
         }

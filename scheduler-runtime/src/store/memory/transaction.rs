@@ -6,13 +6,17 @@ use jiff::Timestamp;
 use tokio::sync::MutexGuard;
 
 use super::State;
+use super::packed::PackedJob;
 use crate::model::Moment;
 use crate::model::stored::{
     Changes, Document, Fence, JobRecord, JobSelect, JobWrite, NodeRecord, NodeWrite, Reads, Run, RunSelect, Snapshot,
-    TriggerWrite, Wake,
+    Tag, TriggerWrite, Wake,
 };
 use crate::store::{Admission, Candidate, Due, Hints, LaneHead, LaneId, Transaction};
 use crate::{Error, ErrorKind, Result};
+
+/// Too few writes for fetching ahead to pay.
+const FEW: usize = 16;
 
 pub(super) struct MemoryTransaction<'a> {
     state: MutexGuard<'a, State>,
@@ -30,7 +34,7 @@ impl<'a> MemoryTransaction<'a> {
 
     fn read_jobs(&self, selects: &[JobSelect]) -> Vec<JobRecord> {
         let catalog = &self.state.catalog;
-        let mut found: Vec<&JobRecord> = Vec::new();
+        let mut found: Vec<&PackedJob> = Vec::new();
         for select in selects {
             match select {
                 JobSelect::Key(key) => found.extend(catalog.job(key)),
@@ -38,9 +42,7 @@ impl<'a> MemoryTransaction<'a> {
                 JobSelect::All => found.extend(catalog.jobs()),
             }
         }
-        found.sort_unstable_by_key(|job| std::ptr::from_ref(*job));
-        found.dedup_by_key(|job| std::ptr::from_ref(*job));
-        found.into_iter().cloned().collect()
+        once_each(found).map(PackedJob::unpack).collect()
     }
 
     fn read_runs(&self, selects: &[RunSelect]) -> Vec<Run> {
@@ -56,12 +58,12 @@ impl<'a> MemoryTransaction<'a> {
     fn read_documents(&self, reads: &Reads) -> Vec<Document> {
         let documents = &self.state.documents;
         let covered = |document: &&Document| reads.calendars && matches!(document, Document::Calendar(_));
-        let ids: HashSet<_> = reads.documents.iter().collect();
-        let mut found: Vec<_> = ids.into_iter().filter_map(|id| documents.get(id)).filter(|it| !covered(it)).collect();
+        let named = reads.documents.iter().filter_map(|id| documents.get(id));
+        let mut found: Vec<_> = named.filter(|it| !covered(it)).collect();
         if reads.calendars {
             found.extend(documents.values().filter(covered));
         }
-        found.into_iter().cloned().collect()
+        once_each(found).cloned().collect()
     }
 
     /// Finds what would fail the commit, before anything is written.
@@ -84,6 +86,12 @@ impl<'a> MemoryTransaction<'a> {
         }
         Ok(())
     }
+}
+
+fn once_each<T>(mut found: Vec<&T>) -> impl Iterator<Item = &T> {
+    found.sort_unstable_by_key(|item| std::ptr::from_ref(*item));
+    found.dedup_by_key(|item| std::ptr::from_ref(*item));
+    found.into_iter()
 }
 
 impl State {
@@ -163,11 +171,15 @@ impl Transaction for MemoryTransaction<'_> {
         slots.dedup();
         Ok(Snapshot {
             jobs: self.read_jobs(&reads.jobs),
-            triggers: slots.into_iter().map(|slot| catalog.row(slot).clone()).collect(),
+            triggers: slots.into_iter().map(|slot| catalog.row(slot)).collect(),
             runs: self.read_runs(&reads.runs),
             documents: self.read_documents(reads),
             nodes: if reads.nodes { self.state.nodes.values().cloned().collect() } else { Vec::new() },
         })
+    }
+
+    async fn has_tag(&mut self, tag: &Tag) -> Result<bool> {
+        Ok(self.state.catalog.has_tag(tag))
     }
 
     async fn lanes(&mut self) -> Result<Vec<LaneHead>> {
@@ -178,7 +190,7 @@ impl Transaction for MemoryTransaction<'_> {
         let catalog = &self.state.catalog;
         let found = catalog.queues.due(lanes, Moment::floor(self.now), limit).into_iter();
         Ok(found
-            .map(|(_, slot, lane)| Due { lane, row: catalog.row(slot).clone(), job: catalog.job_of(slot).clone() })
+            .map(|(_, slot, lane)| Due { lane, row: catalog.row(slot), job: catalog.job_of(slot).unpack() })
             .collect())
     }
 
@@ -213,6 +225,9 @@ impl Transaction for MemoryTransaction<'_> {
         let now = Moment::floor(self.now);
         let state = &mut *self.state;
 
+        if changes.collect.len() + changes.triggers.len() > FEW {
+            state.catalog.prefetch(&changes.collect, changes.triggers.iter().map(TriggerWrite::key));
+        }
         state.write_catalog(changes.jobs, changes.triggers);
         for key in &changes.collect {
             state.catalog.delete_job_if(key, |job| job.is_transient() && state.runs.of_job(key).next().is_none());

@@ -23,7 +23,7 @@ use super::reading::{Found, Selection};
 use super::server::{Caller, Progress, contended};
 use super::{RedisStore, lists, scripts};
 use crate::model::Moment;
-use crate::model::stored::{Changes, Fence, JobRecord, NodeWrite, Reads, Run, RunSelect, Snapshot, TriggerSelect};
+use crate::model::stored::{Changes, Fence, JobRecord, NodeWrite, Reads, Run, RunSelect, Snapshot, Tag, TriggerSelect};
 use crate::store::{Admission, Candidate, Due, LaneHead, LaneId, Locked, Purpose, Transaction};
 use crate::{Error, Result};
 
@@ -188,6 +188,12 @@ impl Transaction for RedisTransaction<'_> {
             }
         }
         Ok(snapshot)
+    }
+
+    async fn has_tag(&mut self, tag: &Tag) -> Result<bool> {
+        let (server, mut command) = (&self.store.server, redis::cmd("ZLEXCOUNT"));
+        let filed = (format!("[{tag}\n"), format!("({tag}\x0b"));
+        Ok(server.query::<u64>(command.arg(server.key("row-tags")).arg(filed)).await? > 0)
     }
 
     async fn lanes(&mut self) -> Result<Vec<LaneHead>> {

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::SqlStore;
 use super::dialect::Dialect;
-use super::remote::{self, Requests};
+use super::remote::{self, Request, Requests};
 use super::session::Session;
 use super::transaction::SqlTransaction;
 use crate::store::{Purpose, Store, Transaction};
@@ -58,7 +58,7 @@ impl<'a> Visit<'a> {
                 break result;
             }
             match requests.queue.try_recv() {
-                Ok((statement, reply)) => drop(reply.send(run(connection, &statement))),
+                Ok(Request { statement, early, reply }) => drop(reply.send(run(connection, &statement, early))),
                 Err(_) => std::thread::sleep(std::time::Duration::from_micros(100)),
             }
         };
@@ -75,7 +75,7 @@ pub use self::with_sqlx::Database;
 mod with_sqlx {
     use sqlx::Connection;
 
-    use super::{Result, Transaction, Visit};
+    use super::{Request, Result, Transaction, Visit};
     use crate::store::sql::driver::{Sqlx, error};
 
     /// A sqlx database whose transactions the scheduler can work in: `Postgres`, `MySql` or `Sqlite`, each behind its feature.
@@ -94,8 +94,9 @@ mod with_sqlx {
             // sqlx rolls this back even if the future is dropped.
             let mut savepoint = connection.begin().await.map_err(error::<DB>)?;
             let serve = async {
-                while let Some((statement, reply)) = requests.queue.recv().await {
-                    reply.send(DB::run(&mut savepoint, statement).await.map_err(error::<DB>)).ok();
+                while let Some(Request { statement, early, reply }) = requests.queue.recv().await {
+                    drop(early);
+                    reply.send(DB::run(&mut savepoint, statement, None).await.map_err(error::<DB>)).ok();
                 }
             };
             let (result, ()) = futures_util::future::join(work, serve).await;

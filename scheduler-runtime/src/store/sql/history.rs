@@ -12,6 +12,10 @@ use crate::model::{HistoryEntry, Moment, Outcome};
 use crate::store::{Activity, HistoryQuery, HistoryRow};
 
 pub(super) async fn append(session: &mut Session, entries: &[HistoryEntry]) -> Result<()> {
+    session.run_in_pieces(entries, insert).await
+}
+
+fn insert(entries: &[HistoryEntry]) -> Result<Query> {
     let mut batch = Batch::new(&[
         ("job_key", Text),
         ("trigger_key", Text),
@@ -24,7 +28,7 @@ pub(super) async fn append(session: &mut Session, entries: &[HistoryEntry]) -> R
         batch.add(&entry.job).add(&entry.trigger).add(entry.outcome.as_str());
         batch.add(entry.scheduled_time).add(entry.ended).record(entry)?;
     }
-    session.run(Query::insert("history", batch)).await.map(drop)
+    Ok(Query::insert("history", batch))
 }
 
 pub(super) async fn count(session: &mut Session, now: Moment, counts: &[(Outcome, u64)]) -> Result<()> {

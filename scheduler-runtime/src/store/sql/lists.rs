@@ -1,8 +1,8 @@
 //! Pages of jobs and triggers, and how many there are. Nothing here takes a lock.
 
-use super::records;
 use super::session::Session;
 use super::statement::{Query, Row};
+use super::{records, runs};
 use crate::Result;
 use crate::clock::Clock;
 use crate::model::Moment;
@@ -104,11 +104,12 @@ pub(super) async fn triggers(session: &mut Session, query: &TriggerQuery) -> Res
 
 pub(super) async fn census(session: &mut Session, clock: &Clock) -> Result<Census> {
     let now = Moment::floor(session.now(clock).await?);
-    let counts = Query::plain(
-        "SELECT (SELECT COUNT(*) FROM {jobs t} WHERE t.{ours}), (SELECT COUNT(*) FROM {runs t} WHERE t.{ours}), \
+    let running = session.dialect().sum(runs::GOING);
+    let counts = Query::plain(format!(
+        "SELECT (SELECT COUNT(*) FROM {{jobs t}} WHERE t.{{ours}}), (SELECT {running} FROM {{runs t}} WHERE t.{{ours}}), \
          COUNT(CASE WHEN t.part = 0 THEN 1 END), COUNT(CASE WHEN t.due <= :now OR t.parked IS NOT NULL THEN 1 END) \
-         FROM {triggers t} WHERE t.{ours}",
-    );
+         FROM {{triggers t}} WHERE t.{{ours}}",
+    ));
     let rows = session.run(counts.bind("now", now)).await?;
     let census = |row: Row<'_>| Census {
         jobs: row.count(0),

@@ -15,6 +15,7 @@ mod pool;
 mod prune;
 mod records;
 mod remote;
+mod runs;
 mod schema;
 mod session;
 mod statement;
@@ -40,6 +41,7 @@ pub use self::guest::Database;
 pub(crate) use self::guest::Visit;
 use self::nodes::Attendance;
 use self::pool::Pool;
+use self::runs::KnownParcels;
 pub use self::schema::migration_script;
 use self::session::{Access, Driver};
 use self::statement::{Names, Query};
@@ -74,6 +76,7 @@ pub(crate) struct SqlStore {
     lanes: Mutex<HashMap<LaneId, Arc<Lane>>>,
     /// The lanes that the last claim found, in order.
     last_lanes: Mutex<Vec<i64>>,
+    parcels: KnownParcels,
     /// Due rows that could not be read, for the next claim to put off.
     unreadable: Mutex<Vec<RowId>>,
     /// The cap on history that this process last pruned to.
@@ -134,7 +137,7 @@ impl SqlStore {
             let other = pool(&names, Access::Write, OTHER_CONNECTIONS);
             (pool(&names, Access::Write, FIRING_CONNECTIONS), other.clone(), other)
         };
-        let (news, lanes, last_lanes, unreadable, cap, churn, jobs_go_with_runs, tasks) = Default::default();
+        let (news, lanes, last_lanes, parcels, unreadable, cap, churn, jobs_go_with_runs, tasks) = Default::default();
         let clock = options.clock.clone();
         Ok(Self {
             names,
@@ -146,6 +149,7 @@ impl SqlStore {
             news,
             lanes,
             last_lanes,
+            parcels,
             unreadable,
             cap,
             churn,

@@ -6,12 +6,12 @@ use async_trait::async_trait;
 
 use super::SqlStore;
 use super::codec::decode;
-use super::records;
+use super::runs::Runs;
 use super::session::Session;
 use super::statement::Kind::{Int, Text};
 use super::statement::{Batch, Lock, Query, Row};
 use crate::model::Moment;
-use crate::model::stored::{Fence, Incarnation, Interrupt, NodeRecord, NodeWrite};
+use crate::model::stored::{Incarnation, NodeRecord, NodeWrite};
 use crate::store::Roll;
 use crate::{Error, ErrorKind, Result};
 
@@ -58,13 +58,6 @@ pub(super) async fn read(session: &mut Session, disconnected: &str) -> Result<Ve
     Ok(rows.iter().filter_map(node).collect())
 }
 
-/// The runs that `node` holds, and whether each has been asked to stop.
-pub(super) async fn runs(session: &mut Session, node: Incarnation) -> Result<Vec<(Fence, Option<Interrupt>)>> {
-    let rows =
-        session.run(of(node, Query::select("t.fence, t.interrupt", "{runs t}")).tail("ORDER BY t.fence")).await?;
-    Ok(rows.iter().map(|row| (Fence(row.count(0)), records::interrupt(row.text(1)))).collect())
-}
-
 /// Makes the writes, and returns what to hold until they are committed.
 pub(super) async fn write(
     store: &SqlStore,
@@ -99,12 +92,7 @@ pub(super) async fn write(
                 let bury = Query::update("{nodes t key}", "dead = 1, last_seen = :last_seen");
                 session.run(of(node, bury).bind("last_seen", last_seen)).await?;
             }
-            NodeWrite::Inherit { from, to } => {
-                let held = runs(session, *from).await?;
-                let inherit =
-                    Query::update("{runs t handle}", "node = :heir").filter("t.fence = b.fence").bind("heir", to.0);
-                session.run(inherit.each(Batch::of("fence", Int, held.iter().map(|(fence, _)| fence.0)))).await?;
-            }
+            &NodeWrite::Inherit { from, to } => Runs { session, known: &store.parcels }.inherit(from, to).await?,
             NodeWrite::Remove(node) => remove(session, *node).await?,
         }
     }

@@ -51,6 +51,7 @@ impl SqlStore {
             let update = Query::update("{pruning t}", "seen = :seen, cap = :cap").filter("t.cluster = {cluster}");
             session.run(update.bind("seen", seen).bind("cap", stored_cap)).await?;
         }
+        transaction.runs()?.prune_interrupts().await?;
         transaction.finish().await?;
         *self.cap.lock() = Some(cap);
         Ok(more_expired || more_surplus)
@@ -61,7 +62,8 @@ impl SqlStore {
         if self.names.dialect == Dialect::Postgres && self.churn.load(Ordering::Relaxed) >= CHURN {
             self.churn.store(0, Ordering::Relaxed);
             // For a role that does not own the tables, this does nothing.
-            let vacuum = Query::script("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) {runs}, {triggers}, {leftovers}");
+            let vacuum =
+                Query::script("VACUUM (SKIP_LOCKED, INDEX_CLEANUP ON) {runs}, {triggers}, {leftovers}, {interrupts}");
             self.editing.get().await?.run(vacuum).await?;
         }
         Ok(())

@@ -3,12 +3,11 @@
 use super::codec::decode;
 use super::statement::{Query, Row};
 use crate::model::Key;
-use crate::model::stored::{Fence, Incarnation, Interrupt, JobRecord, RowId, Run, TriggerRecord};
+use crate::model::stored::{JobRecord, RowId, TriggerRecord};
 
 /// These two follow the row's handle.
 pub(super) const JOB: &str = "t.job_key, t.record";
 pub(super) const TRIGGER: &str = "t.trigger_key, t.part, t.parked, t.record";
-pub(super) const RUN: &str = "t.fence, t.node, t.interrupt, t.record";
 
 pub(super) fn job(row: Row<'_>) -> Option<JobRecord> {
     decode(row.text(2), "jobs", row.text(1))
@@ -24,22 +23,6 @@ pub(super) fn trigger(row: Row<'_>) -> Option<TriggerRecord> {
         record.state.parked = gate.parse().ok();
     }
     Some(record)
-}
-
-pub(super) fn run(row: Row<'_>) -> Option<Run> {
-    let (fence, node) = (Fence(row.count(0)), Incarnation(row.int(1)));
-    Some(Run { fence, node, interrupt: interrupt(row.text(2)), ..decode(row.text(3), "runs", fence)? })
-}
-
-pub(super) fn interrupt(name: &str) -> Option<Interrupt> {
-    [Interrupt::Requested, Interrupt::Replaced].into_iter().find(|&known| interrupt_name(known) == name)
-}
-
-pub(super) fn interrupt_name(interrupt: Interrupt) -> &'static str {
-    match interrupt {
-        Interrupt::Requested => "requested",
-        Interrupt::Replaced => "replaced",
-    }
 }
 
 /// Narrows `query` to the keys in `column` that are in `group`. Those of a named group lie together in an index.

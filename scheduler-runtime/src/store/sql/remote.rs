@@ -3,11 +3,16 @@
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
-use super::session::Connection;
+use super::session::{Connection, Sink};
 use super::statement::{Rows, Statement};
 use crate::{Error, Result};
 
-type Request = (Statement, oneshot::Sender<Result<Rows>>);
+pub(super) struct Request {
+    pub(super) statement: Statement,
+    /// Where the first rows may be sent while the rest are being found.
+    pub(super) early: Option<mpsc::UnboundedSender<Rows>>,
+    pub(super) reply: oneshot::Sender<Result<Rows>>,
+}
 
 /// The end that asks.
 pub(super) struct Remote {
@@ -32,9 +37,15 @@ pub(super) fn gone() -> Error {
 
 #[async_trait]
 impl Connection for Remote {
-    async fn run(&mut self, statement: Statement) -> Result<Rows> {
+    async fn run(&mut self, statement: Statement, sink: Option<Sink<'_>>) -> Result<Rows> {
         let (reply, answer) = oneshot::channel();
-        self.queue.send((statement, reply)).map_err(|_| gone())?;
+        let (early, arrivals) = sink.is_some().then(mpsc::unbounded_channel).unzip();
+        self.queue.send(Request { statement, early, reply }).map_err(|_| gone())?;
+        if let Some((sink, mut arrivals)) = sink.zip(arrivals) {
+            while let Some(rows) = arrivals.recv().await {
+                sink(&rows);
+            }
+        }
         answer.await.map_err(|_| gone())?
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::future::join;
 use jiff::Timestamp;
 
 use super::dialect::Dialect;
@@ -18,10 +19,17 @@ pub(super) const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long to wait for what a healthy server answers at once.
 pub(super) const PROMPT: Duration = Duration::from_secs(5);
 
+/// How many rows SQLite is given to write at a time.
+const PIECE: usize = 250;
+
+/// Takes some of a statement's rows.
+pub(super) type Sink<'a> = &'a mut (dyn for<'r> FnMut(&'r Rows) + Send);
+
 /// What a driver provides.
 #[async_trait]
 pub(super) trait Connection: Send {
-    async fn run(&mut self, statement: Statement) -> Result<Rows>;
+    /// Where rows arrive over time, `early` gets some of them meanwhile, and the result has the rest.
+    async fn run(&mut self, statement: Statement, early: Option<Sink<'_>>) -> Result<Rows>;
 
     /// Says goodbye. Dropping a connection also ends it, and rolls back what it had begun.
     async fn close(self: Box<Self>) {}
@@ -72,12 +80,42 @@ impl Session {
     pub(super) async fn run(&mut self, query: Query) -> Result<Rows> {
         let mut rows = Rows::default();
         for statement in query.render(&self.names) {
-            self.unanswered = true;
-            let answer = within(self.patience, self.names.dialect, self.connection.run(statement)).await?;
-            self.unanswered = false;
-            rows.append(answer?);
+            rows.append(self.ask(statement, None).await?);
         }
         Ok(rows)
+    }
+
+    /// Hands `sink` the rows a few at a time, so that reading them overlaps with the server's search for more.
+    pub(super) async fn stream(&mut self, query: Query, sink: Sink<'_>) -> Result<()> {
+        for statement in query.render(&self.names) {
+            let rest = self.ask(statement, Some(&mut *sink)).await?;
+            sink(&rest);
+        }
+        Ok(())
+    }
+
+    /// Runs the query that `make` makes of each piece of `items`.
+    ///
+    /// SQLite gets small pieces, and works on one while the next is made. For a server, each would be a round trip.
+    pub(super) async fn run_in_pieces<T: Sync>(
+        &mut self,
+        items: &[T],
+        make: impl Fn(&[T]) -> Result<Query> + Sync,
+    ) -> Result<()> {
+        let mut pieces = items.chunks(if self.dialect() == Dialect::Sqlite { PIECE } else { usize::MAX });
+        let mut next = pieces.next().map(&make);
+        while let Some(query) = next {
+            let (ran, following) = join(self.run(query?), async { pieces.next().map(&make) }).await;
+            next = ran.map(|_| following)?;
+        }
+        Ok(())
+    }
+
+    async fn ask(&mut self, statement: Statement, early: Option<Sink<'_>>) -> Result<Rows> {
+        self.unanswered = true;
+        let answer = within(self.patience, self.names.dialect, self.connection.run(statement, early)).await?;
+        self.unanswered = false;
+        answer
     }
 
     /// Runs `find`, a selection from `table` as `t`, and locks what it finds. It selects the handle, then `columns`.

@@ -85,6 +85,13 @@ macro_rules! store_suite {
             dropping_a_future_harms_nothing
             commits_are_announced
 
+            a_crowd_ends_in_any_order
+            a_crowd_fills_its_gates
+            the_jobs_of_a_crowd_are_collected
+            a_crowd_is_inherited
+            a_crowd_breaks_up_under_other_transactions
+            crowds_never_overlap
+
             nodes_join_check_in_and_leave
             a_dead_node_can_do_nothing
             a_burial_needs_the_last_check_in

@@ -33,7 +33,7 @@ local function select_names(index, selection)
   return names
 end
 
--- Adds the names filed under any of `facets`. Each completion asks for a tag, and nearly always there are none.
+-- Adds the names filed under any of `facets`.
 local function add_filed(names, index, facets)
   local size = #facets > 0 and call('ZCARD', key(index)) or 0
   if size == 0 then return end

@@ -17,9 +17,13 @@ use sqlx::query::Query;
 use sqlx::{AssertSqlSafe, Either, Executor, IntoArguments, Row};
 
 use super::dialect::Dialect;
+use super::session::Sink;
 use super::statement::{Mode, Parameter, Rows, Statement};
 use crate::store::Locked;
 use crate::{Error, ErrorKind};
+
+/// How many rows a [`Sink`] gets at a time.
+const HANDFUL: usize = 32;
 
 type Prepared<DB> = Query<'static, DB, <DB as sqlx::Database>::Arguments>;
 
@@ -28,7 +32,11 @@ pub(super) trait Sqlx: sqlx::Database {
     const DIALECT: Dialect;
 
     /// This is [`run`], whose bounds only a known database meets.
-    fn run(connection: &mut Self::Connection, statement: Statement) -> BoxFuture<'_, sqlx::Result<Rows>>;
+    fn run<'a>(
+        connection: &'a mut Self::Connection,
+        statement: Statement,
+        early: Option<Sink<'a>>,
+    ) -> BoxFuture<'a, sqlx::Result<Rows>>;
 
     fn bind(query: Prepared<Self>, statement: &Statement, parameter: Parameter, turn: usize) -> Prepared<Self>;
 
@@ -49,7 +57,11 @@ pub(super) enum Trouble {
     Full,
 }
 
-async fn run<DB: Sqlx>(connection: &mut DB::Connection, statement: Statement) -> sqlx::Result<Rows>
+async fn run<DB: Sqlx>(
+    connection: &mut DB::Connection,
+    statement: Statement,
+    mut early: Option<Sink<'_>>,
+) -> sqlx::Result<Rows>
 where
     for<'c> &'c mut DB::Connection: Executor<'c, Database = DB>,
     DB::Arguments: IntoArguments<DB>,
@@ -70,6 +82,10 @@ where
                 Either::Right(row) => {
                     rows.width = row.len();
                     (0..rows.width).try_for_each(|column| DB::read(&row, column, &mut rows))?;
+                    if let Some(sink) = early.as_mut().filter(|_| rows.len() == HANDFUL) {
+                        sink(&rows);
+                        rows.clear();
+                    }
                 }
             }
         }

@@ -11,7 +11,7 @@ use super::server::{self, Server, SessionLock};
 use super::{Prepared, Sqlx, Trouble, bind_value};
 use crate::Result;
 use crate::store::sql::dialect::Dialect;
-use crate::store::sql::session::{LOCK_TIMEOUT, STATEMENT_TIMEOUT};
+use crate::store::sql::session::{LOCK_TIMEOUT, STATEMENT_TIMEOUT, Sink};
 use crate::store::sql::statement::{Parameter, Rows, Statement, Value};
 use crate::store::{Store, StoreClass, StoreOptions};
 
@@ -51,8 +51,12 @@ impl serde::Serialize for Value<'_> {
 impl Sqlx for MySql {
     const DIALECT: Dialect = Dialect::MySql;
 
-    fn run(connection: &mut MySqlConnection, statement: Statement) -> BoxFuture<'_, sqlx::Result<Rows>> {
-        Box::pin(super::run::<Self>(connection, statement))
+    fn run<'a>(
+        connection: &'a mut MySqlConnection,
+        statement: Statement,
+        early: Option<Sink<'a>>,
+    ) -> BoxFuture<'a, sqlx::Result<Rows>> {
+        Box::pin(super::run::<Self>(connection, statement, early))
     }
 
     fn bind(query: Prepared<Self>, statement: &Statement, parameter: Parameter, turn: usize) -> Prepared<Self> {

@@ -14,7 +14,7 @@ use super::server::{self, Server, SessionLock};
 use super::{Prepared, Sqlx, Trouble, bind_value, notifications};
 use crate::Result;
 use crate::store::sql::dialect::{Dialect, IDLE_WHILE_FIRING};
-use crate::store::sql::session::{LOCK_TIMEOUT, STATEMENT_TIMEOUT};
+use crate::store::sql::session::{LOCK_TIMEOUT, STATEMENT_TIMEOUT, Sink};
 use crate::store::sql::statement::{Kind, Parameter, Rows, Statement, Value};
 use crate::store::{Store, StoreClass, StoreOptions};
 
@@ -86,8 +86,12 @@ fn storable(text: &str) -> Cow<'_, str> {
 impl Sqlx for Postgres {
     const DIALECT: Dialect = Dialect::Postgres;
 
-    fn run(connection: &mut PgConnection, statement: Statement) -> BoxFuture<'_, sqlx::Result<Rows>> {
-        Box::pin(super::run::<Self>(connection, statement))
+    fn run<'a>(
+        connection: &'a mut PgConnection,
+        statement: Statement,
+        early: Option<Sink<'a>>,
+    ) -> BoxFuture<'a, sqlx::Result<Rows>> {
+        Box::pin(super::run::<Self>(connection, statement, early))
     }
 
     fn bind(query: Prepared<Self>, statement: &Statement, parameter: Parameter, turn: usize) -> Prepared<Self> {

@@ -11,10 +11,10 @@ use tokio::sync::Mutex;
 use super::{Sqlx, error};
 use crate::model::Moment;
 use crate::model::stored::{Incarnation, NodeRecord};
-use crate::store::sql::SqlStore;
 use crate::store::sql::nodes::{self, Attendance};
-use crate::store::sql::session::{Access, Connection, Driver, PROMPT, Session};
+use crate::store::sql::session::{Access, Connection, Driver, PROMPT, Session, Sink};
 use crate::store::sql::statement::{Query, Rows, Statement};
+use crate::store::sql::{SqlStore, runs};
 use crate::store::{Roll, StoreOptions};
 use crate::{Error, ErrorKind, Result};
 
@@ -58,7 +58,7 @@ impl<DB: Sqlx> Driver for Server<DB> {
     async fn connect(&self, _: Access) -> Result<Box<dyn Connection>> {
         let unreachable = |cause| error::<DB>(cause).context(format_args!("could not connect to {}", self.address));
         let mut connection = DB::Connection::connect_with(&self.options).await.map_err(unreachable)?;
-        DB::run(&mut connection, Statement::script(&self.settings)).await.map_err(unreachable)?;
+        DB::run(&mut connection, Statement::script(&self.settings), None).await.map_err(unreachable)?;
         Ok(Box::new(Wire::<DB>(connection)))
     }
 }
@@ -67,8 +67,8 @@ struct Wire<DB: Sqlx>(DB::Connection);
 
 #[async_trait]
 impl<DB: Sqlx> Connection for Wire<DB> {
-    async fn run(&mut self, statement: Statement) -> Result<Rows> {
-        DB::run(&mut self.0, statement).await.map_err(error::<DB>)
+    async fn run(&mut self, statement: Statement, early: Option<Sink<'_>>) -> Result<Rows> {
+        DB::run(&mut self.0, statement, early.map(|sink| sink as Sink<'_>)).await.map_err(error::<DB>)
     }
 
     async fn close(self: Box<Self>) {
@@ -103,7 +103,7 @@ impl Register {
         }
         let mut nodes = self.nodes(session).await?;
         nodes.iter_mut().for_each(|node| node.disconnected &= !locked.contains(&node.incarnation));
-        Ok(Roll { now, nodes, runs: nodes::runs(session, node).await? })
+        Ok(Roll { now, nodes, runs: runs::held_by(session, node).await? })
     }
 }
 

@@ -7,13 +7,18 @@ use sqlx::{Row, Sqlite, SqliteConnection};
 
 use super::{Prepared, Sqlx, Trouble, bind_value};
 use crate::store::sql::dialect::Dialect;
+use crate::store::sql::session::Sink;
 use crate::store::sql::statement::{Parameter, Rows, Statement};
 
 impl Sqlx for Sqlite {
     const DIALECT: Dialect = Dialect::Sqlite;
 
-    fn run(connection: &mut SqliteConnection, statement: Statement) -> BoxFuture<'_, sqlx::Result<Rows>> {
-        Box::pin(super::run::<Self>(connection, statement))
+    fn run<'a>(
+        connection: &'a mut SqliteConnection,
+        statement: Statement,
+        early: Option<Sink<'a>>,
+    ) -> BoxFuture<'a, sqlx::Result<Rows>> {
+        Box::pin(super::run::<Self>(connection, statement, early))
     }
 
     fn bind(query: Prepared<Self>, statement: &Statement, parameter: Parameter, turn: usize) -> Prepared<Self> {

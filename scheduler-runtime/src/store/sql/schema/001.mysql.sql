@@ -52,6 +52,8 @@ CREATE TABLE IF NOT EXISTS {tags} (
     UNIQUE KEY {tags}_key (tag, trigger_key, part, cluster)
 ) ENGINE = InnoDB, ROW_FORMAT = DYNAMIC;
 
+-- A row is one run, or a parcel of runs whose fences follow on from `fence`. A parcel has empty keys, its runs' keys in
+-- `members`, and a line of `record` for each. `states` has a letter for each run: `.` going or `x` ended.
 CREATE TABLE IF NOT EXISTS {runs} (
     fence BIGINT PRIMARY KEY,
     cluster INT NOT NULL,
@@ -59,10 +61,23 @@ CREATE TABLE IF NOT EXISTS {runs} (
     trigger_key VARBINARY(512) NOT NULL,
     node BIGINT NOT NULL,
     pinned TINYINT NOT NULL,
-    interrupt VARCHAR(32),
+    instance_id TEXT NOT NULL,
+    started BIGINT NOT NULL,
+    digest BIGINT,
+    trims SMALLINT NOT NULL DEFAULT 0,
+    states VARBINARY(1024) NOT NULL,
+    members LONGTEXT,
     record LONGTEXT NOT NULL,
     KEY {runs}_job (job_key)
 ) ENGINE = InnoDB, ROW_FORMAT = DYNAMIC, CHARACTER SET = utf8mb4;
+
+-- Requests that runs stop. The latest for a run counts.
+CREATE TABLE IF NOT EXISTS {interrupts} (
+    id BIGINT AUTO_INCREMENT PRIMARY KEY,
+    cluster INT NOT NULL,
+    fence BIGINT NOT NULL,
+    interrupt VARCHAR(32) NOT NULL
+) ENGINE = InnoDB;
 
 CREATE TABLE IF NOT EXISTS {fences} (id BIGINT AUTO_INCREMENT PRIMARY KEY) ENGINE = InnoDB;
 

@@ -42,17 +42,34 @@ CREATE TABLE {tags} (
     PRIMARY KEY (tag, trigger_key, part, cluster)
 );
 
+-- A row is one run, or a parcel of runs whose fences follow on from `fence`. A parcel has empty keys, its runs' keys in
+-- `members`, and a line of `record` for each. `states` has a letter for each run: `.` going or `x` ended.
 CREATE TABLE {runs} (
     fence bigint PRIMARY KEY,
     node bigint NOT NULL,
+    started bigint NOT NULL,
+    digest bigint,
     cluster integer NOT NULL,
     pinned smallint NOT NULL,
+    trims smallint NOT NULL DEFAULT 0,
     job_key text COLLATE "C" NOT NULL,
     trigger_key text COLLATE "C" NOT NULL,
-    interrupt text,
+    instance_id text NOT NULL,
+    states text NOT NULL,
+    members text,
     record text NOT NULL
 ) WITH (vacuum_truncate = false);
+-- Compressing a parcel would take longer than the rest of its claim.
+ALTER TABLE {runs} ALTER members SET STORAGE EXTERNAL, ALTER record SET STORAGE EXTERNAL;
 CREATE INDEX {runs}_job ON {runs} (job_key);
+
+-- Requests that runs stop. The latest for a run counts.
+CREATE TABLE {interrupts} (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    fence bigint NOT NULL,
+    cluster integer NOT NULL,
+    interrupt text NOT NULL
+);
 
 CREATE SEQUENCE {fences};
 

@@ -38,6 +38,8 @@ CREATE INDEX {triggers}_parked ON {triggers} (cluster, parked, priority DESC, du
 CREATE TABLE {tags} (cluster INTEGER NOT NULL, tag TEXT NOT NULL, trigger_key TEXT NOT NULL, part INTEGER NOT NULL);
 CREATE UNIQUE INDEX {tags}_key ON {tags} (tag, trigger_key, part, cluster);
 
+-- A row is one run, or a parcel of runs whose fences follow on from `fence`. A parcel has empty keys, its runs' keys in
+-- `members`, and a line of `record` for each. `states` has a letter for each run: `.` going or `x` ended.
 CREATE TABLE {runs} (
     fence INTEGER PRIMARY KEY,
     cluster INTEGER NOT NULL,
@@ -45,10 +47,23 @@ CREATE TABLE {runs} (
     trigger_key TEXT NOT NULL,
     node INTEGER NOT NULL,
     pinned INTEGER NOT NULL,
-    interrupt TEXT,
+    instance_id TEXT NOT NULL,
+    started INTEGER NOT NULL,
+    digest INTEGER,
+    trims INTEGER NOT NULL DEFAULT 0,
+    states TEXT NOT NULL,
+    members TEXT,
     record TEXT NOT NULL
 );
 CREATE INDEX {runs}_job ON {runs} (job_key);
+
+-- Requests that runs stop. The latest for a run counts.
+CREATE TABLE {interrupts} (
+    id INTEGER PRIMARY KEY,
+    cluster INTEGER NOT NULL,
+    fence INTEGER NOT NULL,
+    interrupt TEXT NOT NULL
+);
 
 CREATE TABLE {fences} (id INTEGER NOT NULL);
 INSERT INTO {fences} (id) VALUES (0);

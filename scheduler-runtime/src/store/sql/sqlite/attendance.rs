@@ -20,9 +20,9 @@ use crate::Result;
 use crate::model::Moment;
 use crate::model::stored::{Incarnation, NodeRecord};
 use crate::store::Roll;
-use crate::store::sql::SqlStore;
 use crate::store::sql::nodes::{self, Attendance, Guard};
 use crate::store::sql::session::{PROMPT, Session};
+use crate::store::sql::{SqlStore, runs};
 
 pub(super) struct Files {
     folder: PathBuf,
@@ -64,7 +64,7 @@ impl Files {
             self.held.lock().remove(&node);
             return Err(nodes::lease_lost());
         }
-        Ok(Roll { now, nodes, runs: nodes::runs(session, node).await? })
+        Ok(Roll { now, nodes, runs: runs::held_by(session, node).await? })
     }
 }
 

@@ -3,16 +3,25 @@
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{ErrorCode, ffi};
+use tokio::sync::mpsc::UnboundedSender;
 
 use crate::store::sql::statement::{Mode, Rows, Statement, Value};
 use crate::{Error, ErrorKind, Result};
 
-pub(in crate::store::sql) fn run(connection: &rusqlite::Connection, statement: &Statement) -> Result<Rows> {
+/// How many rows are worth waking their reader for.
+const HANDFUL: usize = 200;
+
+/// The rows that are not sent to `early` are in the result.
+pub(in crate::store::sql) fn run(
+    connection: &rusqlite::Connection,
+    statement: &Statement,
+    early: Option<UnboundedSender<Rows>>,
+) -> Result<Rows> {
     let (mut rows, before) = (Rows::default(), connection.total_changes());
     let mut work = || {
         if statement.mode == Mode::Script {
             let mut script = rusqlite::Batch::new(connection, &statement.sql);
-            return script.by_ref().for_each(|mut step| fetch(&mut step, &mut rows));
+            return script.by_ref().for_each(|mut step| fetch(&mut step, &mut rows, None));
         }
         let mut prepared = connection.prepare_cached(&statement.sql)?;
         for turn in statement.turns() {
@@ -24,7 +33,7 @@ pub(in crate::store::sql) fn run(connection: &rusqlite::Connection, statement: &
                 };
                 prepared.raw_bind_parameter(index + 1, ToSqlOutput::Borrowed(value))?;
             }
-            fetch(&mut prepared, &mut rows)?;
+            fetch(&mut prepared, &mut rows, early.as_ref())?;
         }
         Ok(())
     };
@@ -33,7 +42,11 @@ pub(in crate::store::sql) fn run(connection: &rusqlite::Connection, statement: &
     Ok(rows)
 }
 
-fn fetch(prepared: &mut rusqlite::Statement<'_>, rows: &mut Rows) -> rusqlite::Result<()> {
+fn fetch(
+    prepared: &mut rusqlite::Statement<'_>,
+    rows: &mut Rows,
+    early: Option<&UnboundedSender<Rows>>,
+) -> rusqlite::Result<()> {
     let width = prepared.column_count();
     let mut found = prepared.raw_query();
     while let Some(row) = found.next()? {
@@ -44,6 +57,9 @@ fn fetch(prepared: &mut rusqlite::Statement<'_>, rows: &mut Rows) -> rusqlite::R
                 ValueRef::Text(bytes) | ValueRef::Blob(bytes) => rows.push_bytes(bytes),
                 ValueRef::Null | ValueRef::Real(_) => rows.push(Value::Null),
             }
+        }
+        if let Some(early) = early.filter(|_| rows.len() == HANDFUL) {
+            early.send(std::mem::take(rows)).ok();
         }
     }
     Ok(())
@@ -84,7 +100,7 @@ mod tests {
     fn a_full_disk_is_named() -> rusqlite::Result<()> {
         let connection = rusqlite::Connection::open_in_memory()?;
         connection.execute_batch("CREATE TABLE t (x); PRAGMA max_page_count = 4")?;
-        let full = run(&connection, &Statement::script("INSERT INTO t VALUES (zeroblob(100000))"));
+        let full = run(&connection, &Statement::script("INSERT INTO t VALUES (zeroblob(100000))"), None);
         let text = full.err().map(|error| error.to_string()).unwrap_or_default();
         assert!(text.contains("disk is full") && text.contains("free some space"), "{text}");
         Ok(())

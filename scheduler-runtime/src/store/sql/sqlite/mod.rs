@@ -14,6 +14,7 @@ use tokio::sync::oneshot;
 
 use self::attendance::Files;
 use self::turn::Turnstile;
+use super::remote::Request;
 use super::session::{Access, Connection, Driver, LOCK_TIMEOUT};
 use super::{SqlStore, remote};
 use crate::store::{Store, StoreClass, StoreOptions};
@@ -111,9 +112,9 @@ impl Driver for Database {
             };
             opened.send(Ok(())).ok();
             let mut turnstile = Turnstile::new(&database.folder);
-            while let Some((statement, reply)) = requests.queue.blocking_recv() {
+            while let Some(Request { statement, early, reply }) = requests.queue.blocking_recv() {
                 let turn = statement.sql.starts_with("BEGIN IMMEDIATE").then(|| turnstile.enter());
-                let answer = connection::run(&connection, &statement).map_err(|error| error.context(place()));
+                let answer = connection::run(&connection, &statement, early).map_err(|error| error.context(place()));
                 drop(turn);
                 reply.send(answer).ok();
             }

@@ -37,6 +37,12 @@ pub(super) enum Lock {
     Claim,
 }
 
+impl Lock {
+    fn waits(self) -> bool {
+        matches!(self, Self::Share | Self::Change | Self::Update)
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Shape {
     Plain(String),
@@ -57,12 +63,14 @@ pub(super) struct Query {
     names: Vec<&'static str>,
     scalars: Rows,
     batch: Option<Arc<Batch>>,
+    /// A column whose value must be in the batch.
+    among: Option<&'static str>,
 }
 
 impl Query {
     fn new(shape: Shape) -> Self {
         let (filters, tail, names) = Default::default();
-        Self { shape, filters, tail, lock: Lock::None, names, scalars: Rows::default(), batch: None }
+        Self { shape, filters, tail, lock: Lock::None, names, scalars: Rows::default(), batch: None, among: None }
     }
 
     pub(super) fn plain(text: impl Into<String>) -> Self {
@@ -127,9 +135,14 @@ impl Query {
         Self { batch: Some(Arc::new(batch)), ..self }
     }
 
+    /// For the rows whose `column` is in `batch`, which has one column. Nothing else may refer to the batch.
+    pub(super) fn among(self, column: &'static str, batch: Batch) -> Self {
+        Self { among: Some(column), ..self.each(batch) }
+    }
+
     /// For the rows of the alias `t` that have these handles.
     pub(super) fn at(self, handles: impl IntoIterator<Item = Handle>) -> Self {
-        self.filter("t.{handle} = b.handle").each(Batch::of("handle", Kind::Handle, handles))
+        self.among("t.{handle}", Batch::of("handle", Kind::Handle, handles))
     }
 
     /// The same selection with other columns.

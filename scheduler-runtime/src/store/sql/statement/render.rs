@@ -57,7 +57,7 @@ impl Names {
 
 impl Query {
     /// The statements to run, in order: none for an empty batch, and several for a large one.
-    pub(in crate::store::sql) fn render(self, names: &Names) -> Vec<Statement> {
+    pub(in crate::store::sql) fn render(mut self, names: &Names) -> Vec<Statement> {
         let ranges = self.batch.as_ref().map_or_else(|| std::iter::once(0..0).collect(), |batch| batch.chunks());
         if ranges.is_empty() {
             return Vec::new();
@@ -69,7 +69,21 @@ impl Query {
             (_, Some(_), Dialect::MySql) if !self.tail.is_empty() => Mode::EachRow,
             _ => Mode::Once,
         };
-        let source = self.batch.as_ref().filter(|_| mode == Mode::Once).map(|batch| source(batch, names.dialect));
+        // PostgreSQL looks up a list in one scan, at a third of the cost of a join.
+        let is_list = self.among.is_some() && names.dialect == Dialect::Postgres;
+        if let (Some(column), Some((name, _))) = (self.among, self.batch.as_ref().and_then(|it| it.columns.first())) {
+            self.filters.push(if is_list {
+                format!("{column} = ANY(@{name})")
+            } else {
+                format!("{column} = b.{name}")
+            });
+        }
+        // Locks that wait are taken in one order, whatever plan an application's connection chooses.
+        if let Some(column) = self.among.filter(|_| is_list && self.tail.is_empty() && self.lock.waits()) {
+            self.tail = format!("ORDER BY {column}");
+        }
+        let source =
+            self.batch.as_ref().filter(|_| mode == Mode::Once && !is_list).map(|batch| source(batch, names.dialect));
         let text = names.fill(&self.text(names.dialect, source));
         let (sql, parameters) = self.place(&text, names.dialect, mode);
         let (sql, scalars, batch) = (sql.into(), self.scalars, self.batch.unwrap_or_default());

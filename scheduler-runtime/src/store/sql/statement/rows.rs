@@ -94,6 +94,11 @@ impl Rows {
         }
     }
 
+    pub(in crate::store::sql) fn clear(&mut self) {
+        self.cells.clear();
+        self.text.clear();
+    }
+
     pub(in crate::store::sql) fn append(&mut self, other: Self) {
         let affected = self.affected + other.affected;
         if self.cells.is_empty() {
@@ -199,6 +204,12 @@ impl Batch {
 
     pub(in crate::store::sql) fn add<'a>(&mut self, value: impl Into<Value<'a>>) -> &mut Self {
         self.rows.push(value.into());
+        self
+    }
+
+    /// Adds text that has been encoded already.
+    pub(in crate::store::sql) fn bytes(&mut self, text: &[u8]) -> &mut Self {
+        self.rows.push_bytes(text);
         self
     }
 

@@ -17,7 +17,8 @@ use crate::model::stored::{Changes, TriggerWrite};
 use crate::store::Purpose;
 use crate::store::sql::SqlStore;
 use crate::store::sql::dialect::Dialect;
-use crate::store::sql::statement::{Batch, Kind, Lock, Query, Row, Rows, any};
+use crate::store::sql::runs::{RunRow, Scope};
+use crate::store::sql::statement::{Batch, Handle, Kind, Lock, Query, Row, Rows, any};
 
 /// How many jobs it takes to judge the next batch by.
 const MANY: usize = 64;
@@ -59,13 +60,11 @@ impl SqlTransaction<'_> {
         if are_many && guess.load(Ordering::Relaxed) {
             sure.extend(&unsure);
         } else {
-            let bare = Query::select("b.job_key", "").filter(format!("NOT ({})", has_rows("b.job_key")));
-            let bare = self.run(bare.each(sorted("job_key", unsure.iter().copied()))).await?;
-            let bare: HashSet<_> = bare.iter().map(|row| row.text(0)).collect();
-            sure.extend(unsure.iter().filter(|job| bare.contains(job.as_str())));
+            let in_use = self.with_rows(&unsure).await?;
+            sure.extend(unsure.iter().filter(|job| !in_use.contains(**job)));
         }
-        sure.sort_unstable();
-        sure.dedup();
+        let mut seen = HashSet::with_capacity(sure.len());
+        sure.retain(|job| seen.insert(*job));
         let Tally { deleted, listed, .. } = self.delete_or_list(&sure).await?;
         if are_many {
             guess.store(deleted >= unsure.len(), Ordering::Relaxed);
@@ -89,13 +88,20 @@ impl SqlTransaction<'_> {
 
     /// Deletes those of `jobs` that are unused, and lists those in doubt as leftovers.
     async fn delete_or_list(&mut self, jobs: &[&Key]) -> Result<Tally> {
+        if !self.store.names.dialect.locks_rows() {
+            // The only writer has no doubts.
+            let idle = sorted("job_key", self.without_runs(jobs.to_vec()).await?);
+            let unused = format!("t.transient = 1 AND t.{{ours}} AND NOT ({})", has_rows("t.job_key"));
+            let delete = Query::delete("{jobs t key}").filter(unused).among("t.job_key", idle);
+            return Ok(Tally { deleted: self.run(delete).await?.affected as usize, ..Tally::default() });
+        }
         let (locked, deleted) = self.delete_unused(jobs).await?;
-        if deleted == jobs.len() || !self.store.names.dialect.locks_rows() {
+        if deleted == jobs.len() {
             return Ok(Tally { deleted, ..Tally::default() });
         }
         let columns = format!("t.job_key, CASE WHEN {} THEN 1 ELSE 0 END", has_rows("t.job_key"));
         let left = self.run(jobs_by_key(jobs.iter().copied()).filter("t.transient = 1").columns(columns)).await?;
-        let locked = keys(&locked);
+        let locked: HashSet<_> = locked.into_iter().collect();
         let is_held = |row: &Row<'_>| !locked.contains(&Key::from(row.text(0)));
         let doubtful = left.iter().filter(|row| !row.flag(1) || is_held(row));
         let batch = Batch::of("job_key", Kind::Text, doubtful.map(|row| row.text(0)));
@@ -103,28 +109,61 @@ impl SqlTransaction<'_> {
         self.run(Query::insert("leftovers", batch)).await.map(|_| tally)
     }
 
-    /// Returns the handles and keys of the transient jobs that it could lock, and how many of them it deleted.
-    async fn delete_unused(&mut self, jobs: &[&Key]) -> Result<(Rows, usize)> {
-        let has_runs = any("{runs r job}", "r.job_key = t.job_key AND r.{ours}");
-        let unused = format!("t.transient = 1 AND NOT ({}) AND NOT ({has_runs})", has_rows("t.job_key"));
-        if !self.store.names.dialect.locks_rows() {
-            let delete = Query::delete("{jobs t key}").filter("t.job_key = b.job_key AND t.{ours}").filter(unused);
-            let deleted = self.run(delete.each(sorted("job_key", jobs.iter().copied()))).await?.affected;
-            return Ok((Rows::default(), deleted as usize));
+    /// Returns the transient jobs that it could lock, and how many of them it deleted.
+    async fn delete_unused(&mut self, jobs: &[&Key]) -> Result<(Vec<Key>, usize)> {
+        let locked = self.lock_transient(jobs).await?;
+        let mut unused: Vec<_> = locked.iter().map(|(job, _)| job).collect();
+        // While a job is locked, none of its rows becomes a run and none of its runs a row.
+        if !self.plainly_have_no_rows(&unused).await? {
+            let in_use = self.with_rows(&unused).await?;
+            unused.retain(|job| !in_use.contains(*job));
         }
-        let transient = jobs_by_key(jobs.iter().copied()).filter("t.transient = 1");
-        let locked = self.session()?.lock("jobs", "t.job_key", transient, Lock::Skip).await?;
-        let handles = |rows: &Rows| rows.iter().map(|row| row.handle(0)).collect::<Vec<_>>();
-        let delete = Query::delete("{jobs t handle}");
-        let delete = if self.store.names.dialect == Dialect::MySql {
-            // Inside a DELETE, InnoDB would wait for the rows that it looks at.
-            let select = Query::select("t.{handle}", "{jobs t handle}").filter(unused).at(handles(&locked));
-            delete.at(handles(&self.run(select).await?))
-        } else {
-            delete.filter(unused).at(handles(&locked))
-        };
-        let deleted = self.run(delete).await?.affected;
-        Ok((locked, deleted as usize))
+        let unused = self.without_runs(unused).await?;
+        let mut handles: Vec<_> = locked.iter().filter(|(job, _)| unused.contains(job)).map(|(_, at)| *at).collect();
+        handles.sort_unstable();
+        let deleted = self.run(Query::delete("{jobs t handle}").at(handles)).await?.affected;
+        Ok((locked.iter().map(|(job, _)| job.clone()).collect(), deleted as usize))
+    }
+
+    /// Locks those of `jobs` that are transient and that nobody else holds.
+    async fn lock_transient(&mut self, jobs: &[&Key]) -> Result<Vec<(Key, Handle)>> {
+        let mut wanted: HashSet<_> = jobs.iter().copied().collect();
+        let members = self.released.iter().flat_map(RunRow::occupants).map(|run| run.member);
+        let mut hints: Vec<_> = members.filter(|it| wanted.contains(&it.job)).filter_map(|it| it.job_handle).collect();
+        hints.sort_unstable();
+        hints.dedup();
+        let hinted = Query::select("t.{handle}, t.job_key", "{jobs t handle}").filter("t.transient = 1 AND t.{ours}");
+        let read = |row: Row<'_>| (Key::from(row.text(1)), row.handle(0));
+        let mut locked: Vec<_> = self.run(hinted.at(hints).lock(Lock::Skip)).await?.iter().map(read).collect();
+        // Another job may have taken the place of one that has moved.
+        locked.retain(|(job, _)| wanted.remove(job));
+        let others = jobs_by_key(wanted).filter("t.transient = 1");
+        locked.extend(self.session()?.lock("jobs", "t.job_key", others, Lock::Skip).await?.iter().map(read));
+        Ok(locked)
+    }
+
+    async fn without_runs<'k>(&mut self, jobs: Vec<&'k Key>) -> Result<HashSet<&'k Key>> {
+        let mut idle: HashSet<_> = jobs.iter().copied().collect();
+        if !idle.is_empty() {
+            let runs = self.runs()?.in_scope(&Scope::Of { jobs, groups: Vec::new() }).await?;
+            runs.iter().flat_map(RunRow::occupants).for_each(|run| _ = idle.remove(&run.member.job));
+        }
+        Ok(idle)
+    }
+
+    /// Those of `jobs` that have a row.
+    async fn with_rows(&mut self, jobs: &[&Key]) -> Result<HashSet<Key>> {
+        let select = Query::select("0, b.job_key", "").filter(has_rows("b.job_key"));
+        Ok(keys(&self.run(select.each(sorted("job_key", jobs.iter().copied()))).await?))
+    }
+
+    /// Whether one scan shows that none of `jobs` has a row. Only PostgreSQL does that faster than a probe for each.
+    async fn plainly_have_no_rows(&mut self, jobs: &[&Key]) -> Result<bool> {
+        if jobs.len() < MANY || self.store.names.dialect != Dialect::Postgres {
+            return Ok(false);
+        }
+        let first = Query::select("1", "{triggers t job}").filter("t.{ours}").tail("LIMIT 1");
+        Ok(self.run(first.among("t.job_key", sorted("job_key", jobs.iter().copied()))).await?.is_empty())
     }
 }
 

@@ -6,15 +6,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::SqlTransaction;
 use super::read::rows_by_id;
+use super::{HeldRow, SqlTransaction};
 use crate::Result;
 use crate::model::Moment;
-use crate::model::stored::{JobRecord, Lane, RowId};
-use crate::store::sql::codec::decode;
+use crate::model::stored::{JobRecord, Lane, RowId, TriggerRecord};
+use crate::store::sql::codec::{decode, try_decode};
 use crate::store::sql::dialect::Dialect;
 use crate::store::sql::statement::Kind::Int;
-use crate::store::sql::statement::{Batch, Lock, Query, Row};
+use crate::store::sql::statement::{Batch, Lock, Query, Row, Rows};
 use crate::store::sql::{SqlStore, records};
 use crate::store::{Due, LaneHead, LaneId, Purpose};
 
@@ -22,11 +22,11 @@ use crate::store::{Due, LaneHead, LaneId, Purpose};
 const UNREADABLE_PAUSE: Duration = Duration::from_secs(60);
 const IN_LANE: &str = "t.cluster = {cluster} AND t.queue = b.lane AND t.queue IS NOT NULL";
 
-/// Selects `columns` of the earliest row of the first lane that stands in `relation` to `lane`.
-fn head(columns: &str, relation: &str, lane: &str) -> String {
+/// Selects `columns` of the first row in this `order` whose lane meets `condition`.
+fn first(columns: &str, condition: &str, order: &str) -> String {
     format!(
-        "(SELECT {columns} FROM {{triggers t queue}} WHERE t.cluster = {{cluster}} AND t.queue {relation} {lane} \
-         ORDER BY t.queue, t.due LIMIT 1)"
+        "(SELECT {columns} FROM {{triggers t queue}} WHERE t.cluster = {{cluster}} AND t.queue {condition} \
+         ORDER BY t.queue {order}, t.due {order} LIMIT 1)"
     )
 }
 
@@ -35,8 +35,9 @@ impl SqlTransaction<'_> {
     async fn lane_heads(&mut self) -> Result<BTreeMap<i64, Moment>> {
         let read = |row: Row<'_>| (row.int(0), row.moment(1));
         if self.store.names.dialect != Dialect::MySql {
-            let (start, step, due) =
-                (head("t.queue", ">", "0"), head("t.queue", ">", "l.id"), head("t.due", "=", "l.id"));
+            // From the far end, since the near one is where dead entries gather.
+            let (start, step) = (first("t.queue", "> 0", "DESC"), first("t.queue", "< l.id", "DESC"));
+            let due = first("t.due", "= l.id", "ASC");
             let hops = format!(
                 "WITH RECURSIVE l(id) AS (SELECT {start} UNION ALL SELECT {step} FROM l WHERE l.id IS NOT NULL) \
              SELECT l.id, {due} FROM l WHERE l.id IS NOT NULL"
@@ -47,7 +48,7 @@ impl SqlTransaction<'_> {
         let (mut heads, last) = (BTreeMap::new(), self.store.last_lanes.lock().clone());
         let mut starts = [&[0], &*last].concat();
         while !starts.is_empty() {
-            let hops: Vec<_> = starts.iter().map(|lane| head("t.queue, t.due", ">", &lane.to_string())).collect();
+            let hops: Vec<_> = starts.iter().map(|lane| first("t.queue, t.due", &format!("> {lane}"), "ASC")).collect();
             let found = self.run(Query::script(hops.join(" UNION ALL "))).await?;
             let is_new =
                 |&(lane, due): &(i64, Moment)| heads.insert(lane, due).is_none() && last.binary_search(&lane).is_err();
@@ -77,7 +78,9 @@ impl SqlTransaction<'_> {
             }
         }
         let head = |(id, due)| Some(LaneHead { id: LaneId(id), lane: known.get(&LaneId(id))?.clone(), due });
-        Ok(heads.into_iter().filter_map(head).collect())
+        let lanes = heads.iter().map(|(id, due)| (*id, *due)).filter_map(head).collect();
+        self.heads = heads;
+        Ok(lanes)
     }
 
     pub(super) async fn read_due(&mut self, lanes: &[LaneId], limit: usize) -> Result<Vec<Due>> {
@@ -114,35 +117,46 @@ impl SqlTransaction<'_> {
     }
 
     async fn lock_due(&mut self, shares: &[(LaneId, usize)], due: &mut Vec<Due>) -> Result<()> {
-        let mut batch = Batch::new(&[("lane", Int), ("share", Int)]);
+        let mut batch = Batch::new(&[("lane", Int), ("share", Int), ("head", Int)]);
         for &(lane, share) in shares {
-            batch.add(lane.0).add(share);
+            batch.add(lane.0).add(share).add(self.heads.get(&lane.0).copied().unwrap_or(Moment::MIN));
         }
-        let columns = format!("t.{{handle}}, {}, t.queue, j.{{handle}}, j.record", records::TRIGGER);
+        let columns = "t.{handle}, t.record, t.queue, j.{handle}, j.record";
         let from = format!("{{triggers t queue}} {} {{jobs j key}}", self.store.names.dialect.ordered_join());
         let select = Query::select(columns, from)
             .filter(IN_LANE)
-            .filter("t.due <= :now AND j.job_key = t.job_key AND j.{ours}")
+            .filter("t.due >= b.head AND t.due <= :now AND j.job_key = t.job_key AND j.{ours}")
             .tail("ORDER BY t.due LIMIT b.share")
             .lock(if self.purpose == Purpose::Look { Lock::None } else { Lock::Claim });
-        let rows = self.run(select.each(batch).bind("now", Moment::floor(self.now))).await?;
-        due.reserve(rows.len());
-        self.rows.reserve(rows.len());
-        self.jobs.reserve(rows.len());
-        for found in rows.iter() {
-            let read = self.hold_row(found).and_then(|row| {
-                let same_job = due.last().map(|last| &last.job).filter(|job| *job.key() == row.trigger.job);
-                let job: JobRecord = same_job.cloned().or_else(|| decode(found.text(7), "jobs", &row.trigger.job))?;
-                self.jobs.insert(job.key().clone(), found.handle(6));
-                Some(Due { lane: LaneId(found.int(5)), row, job })
-            });
-            match read {
-                Some(read) => due.push(read),
-                None => self.store.unreadable.lock().push(records::row_id(found)),
+        let (select, mut unreadable) = (select.each(batch).bind("now", Moment::floor(self.now)), Vec::new());
+        let Self { link, rows, jobs, .. } = self;
+        let mut hold = |some: &Rows| {
+            for found in some.iter() {
+                let Some(read) = read_due_row(found, due.last()) else {
+                    unreadable.push(found.handle(0));
+                    continue;
+                };
+                rows.insert(read.row.id(), HeldRow::new(found.handle(0), Some(&read.row)));
+                jobs.insert(read.job.key().clone(), found.handle(3));
+                due.push(read);
             }
+        };
+        link.session()?.stream(select, &mut hold).await?;
+        let name = Query::select(format!("0, {}", records::TRIGGER), "{triggers t handle}").at(unreadable);
+        for row in self.run(name).await?.iter() {
+            // This is where a row that cannot be read is reported, under its key.
+            records::trigger(row);
+            self.store.unreadable.lock().push(records::row_id(row));
         }
         Ok(())
     }
+}
+
+fn read_due_row(found: Row<'_>, before: Option<&Due>) -> Option<Due> {
+    let row: TriggerRecord = try_decode(found.text(1)).ok()?;
+    let same_job = before.map(|before| &before.job).filter(|job| *job.key() == row.trigger.job);
+    let job: JobRecord = same_job.cloned().or_else(|| decode(found.text(4), "jobs", &row.trigger.job))?;
+    Some(Due { lane: LaneId(found.int(2)), row, job })
 }
 
 impl SqlStore {

@@ -1,40 +1,35 @@
-//! Letting runs through their gates, and taking them out again.
+//! Letting runs through their gates.
 //!
 //! There are no counters to drift: a gate holds the runs that are stored, counted under its lock.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::SqlTransaction;
-use super::read::{distinct, jobs_by_key, runs_of};
+use super::read::jobs_by_key;
 use crate::model::Key;
-use crate::model::stored::{Fence, Gate, Incarnation, Interrupt, Run};
-use crate::store::sql::dialect::{Dialect, STRIPES};
-use crate::store::sql::records;
-use crate::store::sql::statement::Kind::{Int, Text};
-use crate::store::sql::statement::{Batch, Lock, Query, Row, Rows};
+use crate::model::stored::{Fence, Gate, Incarnation, Run};
+use crate::store::sql::dialect::STRIPES;
+use crate::store::sql::runs::{RunRow, Runs, Scope};
+use crate::store::sql::statement::Lock;
 use crate::store::{Admission, Candidate};
 use crate::{Error, Result};
 
-/// What says at which gates a stored run counts.
-const GATES: &str = "t.fence, t.job_key, t.trigger_key, t.node, t.pinned";
 /// How many fences each number from the database stands for.
 const BLOCK: u64 = 4096;
 
-pub(super) fn gates_of(run: Row<'_>) -> [Gate; 3] {
-    let (job, node) = (Key::from(run.text(1)), run.flag(4).then(|| Incarnation(run.int(3))));
-    let group = Gate::Group(job.group().into());
-    [Gate::Job(job, node), Gate::Trigger(run.text(2).into(), node), group]
+/// A [`Gate`] that borrows its name: which of a run's three it is, that name, and the node that it is pinned to.
+type GateName<'a> = (usize, &'a str, Option<Incarnation>);
+
+fn gate_names<'a>(job: &'a Key, trigger: &'a Key, node: Option<Incarnation>) -> [GateName<'a>; 3] {
+    [(0, job.as_str(), node), (1, trigger.as_str(), node), (2, job.group(), None)]
 }
 
-fn by_fence(query: Query, fences: impl IntoIterator<Item = Fence>) -> Query {
-    let mut fences: Vec<_> = fences.into_iter().map(|fence| fence.0).collect();
-    fences.sort_unstable();
-    fences.dedup();
-    query.filter("t.fence = b.fence AND t.{ours}").each(Batch::of("fence", Int, fences))
+fn gates_of(run: &Run) -> [GateName<'_>; 3] {
+    gate_names(run.job(), &run.trigger.key, run.pinned_to())
 }
 
 /// The runs at one gate.
@@ -45,27 +40,63 @@ struct Occupants {
     stored: Vec<Fence>,
 }
 
+/// The gates that limit any of a claim's candidates.
+struct LimitedGates<'a> {
+    gates: HashMap<GateName<'a>, Occupants>,
+    /// Which of the three kinds are among them.
+    kinds: [bool; 3],
+    /// Those that have refused a run, with the runs that earlier transactions admitted there.
+    full: HashMap<Gate, Vec<Fence>>,
+}
+
+impl<'a> LimitedGates<'a> {
+    fn of(candidates: &'a [Candidate], kinds: [bool; 3]) -> Self {
+        let mut gates = HashMap::with_capacity(candidates.len());
+        for Candidate { run, limits } in candidates {
+            for (gate, _) in gates_of(run).into_iter().zip(limits.in_order()).filter(|(_, limit)| limit.is_some()) {
+                gates.insert(gate, Occupants::default());
+            }
+        }
+        Self { gates, kinds, full: HashMap::new() }
+    }
+
+    /// Counts a run, which is `stored` under a fence unless this claim is admitting it.
+    fn count(&mut self, gates: [GateName<'a>; 3], stored: Option<Fence>) {
+        for gate in gates.iter().filter(|gate| self.kinds[gate.0]) {
+            if let Some(occupants) = self.gates.get_mut(gate) {
+                occupants.count += 1;
+                occupants.stored.extend(stored);
+            }
+        }
+    }
+
+    /// Counts the candidate in, or returns the first gate that has no room for it.
+    fn pass(&mut self, Candidate { run, limits }: &'a Candidate) -> Option<Gate> {
+        let gates = gates_of(run);
+        let is_full =
+            |(gate, limit): (&GateName<'a>, Option<u32>)| limit.is_some_and(|it| self.gates[gate].count >= it);
+        let Some(kind) = gates.iter().zip(limits.in_order()).position(is_full) else {
+            self.count(gates, None);
+            return None;
+        };
+        let full = run.gates().into_iter().nth(kind)?;
+        self.full.entry(full.clone()).or_insert_with(|| self.gates[&gates[kind]].stored.clone());
+        Some(full)
+    }
+}
+
+fn limited_groups(candidates: &[Candidate]) -> BTreeSet<&str> {
+    candidates.iter().filter(|it| it.limits.group.is_some()).map(|it| it.run.job().group()).collect()
+}
+
 impl SqlTransaction<'_> {
     pub(super) async fn admit_runs(&mut self, candidates: Vec<Candidate>) -> Result<Vec<Admission>> {
         self.lock_gates(&candidates).await?;
-        let mut gates = self.occupants(&candidates).await?;
-        let (mut admissions, mut full, mut fences) = (Vec::with_capacity(candidates.len()), HashSet::new(), 0..0);
-        let mut batch = Batch::new(&[
-            ("fence", Int),
-            ("job_key", Text),
-            ("trigger_key", Text),
-            ("node", Int),
-            ("pinned", Int),
-            ("interrupt", Text),
-            ("record", Text),
-        ]);
+        let refusals = self.refusals(&candidates).await?;
+        let (mut admissions, mut fences) = (Vec::with_capacity(candidates.len()), 0..0);
         self.admitted.reserve(candidates.len());
-        for Candidate { mut run, limits } in candidates {
-            let is_full = |(gate, limit): &(Gate, Option<u32>)| {
-                limit.is_some_and(|limit| gates.get(gate).map_or(0, |occupants| occupants.count) >= limit)
-            };
-            if let Some((gate, _)) = run.gates().into_iter().zip(limits.in_order()).find(is_full) {
-                full.insert(gate.clone());
+        for (Candidate { mut run, .. }, refusal) in candidates.into_iter().zip(refusals) {
+            if let Some(gate) = refusal {
                 admissions.push(Admission::Refused(gate));
                 continue;
             }
@@ -74,19 +105,13 @@ impl SqlTransaction<'_> {
             }
             run.fence = Fence(fences.start);
             fences.start += 1;
-            for gate in run.gates() {
-                gates.get_mut(&gate).into_iter().for_each(|occupants| occupants.count += 1);
-            }
-            let Run { fence, node, pinned, interrupt, .. } = run;
-            batch.add(fence.0).add(run.job()).add(&run.trigger.key).add(node.0).add(pinned);
-            batch.add(interrupt.map(records::interrupt_name)).record(&run)?;
             self.admitted.insert(run.job().clone());
             admissions.push(Admission::Admitted(run));
         }
-        self.store.churn.fetch_add(batch.len() as u64, Ordering::Relaxed);
-        self.run(Query::insert("runs", batch)).await?;
-        gates.retain(|gate, _| full.contains(gate));
-        self.hold_occupants(gates).await?;
+        let admitted: Vec<_> = admissions.iter().filter_map(Admission::run).collect();
+        self.store.churn.fetch_add(admitted.len() as u64, Ordering::Relaxed);
+        let (known, handles) = (&self.store.parcels, &self.jobs);
+        Runs { session: self.link.session()?, known }.insert(&admitted, handles).await?;
         Ok(admissions)
     }
 
@@ -107,8 +132,7 @@ impl SqlTransaction<'_> {
         let mut unheld: Vec<_> = jobs().filter(|job| !self.jobs.contains_key(*job)).collect();
         self.hold_jobs(unheld.clone()).await?;
         unheld.retain(|job| !self.jobs.contains_key(*job));
-        let groups = candidates.iter().filter(|it| it.limits.group.is_some()).map(|it| it.run.job().group());
-        let names = groups.chain(unheld.into_iter().map(Key::as_str));
+        let names = limited_groups(candidates).into_iter().chain(unheld.into_iter().map(Key::as_str));
         let stripes: BTreeSet<_> = names.map(|name| xxh3_64(name.as_bytes()) % STRIPES).collect();
         self.run(dialect.stripe_locks(stripes)).await.map(drop)
     }
@@ -120,86 +144,39 @@ impl SqlTransaction<'_> {
         Ok(())
     }
 
-    /// The stored runs at each gate that limits one of the candidates.
-    async fn occupants(&mut self, candidates: &[Candidate]) -> Result<HashMap<Gate, Occupants>> {
-        let mut gates = HashMap::with_capacity(candidates.len());
-        for Candidate { run, limits } in candidates {
-            let limited = run.gates().into_iter().zip(limits.in_order()).filter(|(_, limit)| limit.is_some());
-            gates.extend(limited.map(|(gate, _)| (gate, Occupants::default())));
-        }
-        let limited = candidates.iter().filter(|it| it.limits.job.is_some());
-        let mut queries = vec![runs_of(GATES, limited.map(|it| it.run.job()))];
-        for gate in gates.keys() {
-            if let Gate::Group(group) = gate {
-                let of_group = Query::select(GATES, "{runs t job}").filter("t.{ours}").tail("ORDER BY t.job_key");
-                queries.push(records::in_group(of_group, "t.job_key", group));
+    /// For each candidate in turn, the gate that refuses it.
+    async fn refusals(&mut self, candidates: &[Candidate]) -> Result<Vec<Option<Gate>>> {
+        let kinds = [0, 1, 2].map(|kind| candidates.iter().any(|it| it.limits.in_order()[kind].is_some()));
+        let scope = match kinds {
+            [false, false, false] => return Ok(vec![None; candidates.len()]),
+            // A trigger may have been given to another job since its run began, so no index of jobs finds them all.
+            [_, true, _] => Scope::All,
+            [_, false, _] => {
+                let jobs = candidates.iter().filter(|it| it.limits.job.is_some()).map(|it| it.run.job()).collect();
+                Scope::Of { jobs, groups: limited_groups(candidates).into_iter().collect() }
             }
+        };
+        let stored = self.runs()?.in_scope(&scope).await?;
+        let mut limited = LimitedGates::of(candidates, kinds);
+        for run in stored.iter().flat_map(RunRow::occupants) {
+            limited.count(gate_names(&run.member.job, &run.member.trigger, run.pinned_to()), Some(run.fence));
         }
-        // A trigger may have been given to another job since its run began, so no index of jobs finds them all.
-        if candidates.iter().any(|it| it.limits.trigger.is_some()) {
-            queries = vec![Query::select(GATES, "{runs t}").filter("t.{ours}").tail("ORDER BY t.fence")];
-        }
-        let mut runs = Rows::default();
-        for query in queries {
-            runs.append(self.run(query).await?);
-        }
-        for run in distinct(&runs) {
-            for gate in gates_of(run) {
-                if let Some(occupants) = gates.get_mut(&gate) {
-                    occupants.count += 1;
-                    occupants.stored.push(Fence(run.count(0)));
-                }
-            }
-        }
-        Ok(gates)
+        let refusals: Vec<_> = candidates.iter().map(|candidate| limited.pass(candidate)).collect();
+        self.hold_occupants(limited.full).await?;
+        Ok(refusals)
     }
 
     /// Locks the runs at full gates, so that their release comes after this commit and sees what it parks.
     ///
-    /// A run that cannot be locked is being released already, by a transaction that may have looked. Its gate is about to
-    /// open, so the rows that it refused are left in their lanes, as if that release had woken them.
-    async fn hold_occupants(&mut self, full: HashMap<Gate, Occupants>) -> Result<()> {
+    /// A run that cannot be locked may be being released already, by a transaction that has looked. So the rows that its
+    /// gate refused are left in their lanes, as if that release had woken them.
+    async fn hold_occupants(&mut self, full: HashMap<Gate, Vec<Fence>>) -> Result<()> {
         if self.store.names.dialect.locks_rows() {
-            let held = self.hold_runs(full.values().flat_map(|occupants| &occupants.stored).copied().collect()).await?;
-            let opening =
-                full.into_iter().filter(|(_, occupants)| !occupants.stored.iter().all(|it| held.contains(it)));
+            let stored: Vec<_> = full.values().flatten().copied().collect();
+            let held = self.runs()?.going(&stored, Lock::Skip).await?;
+            let opening = full.into_iter().filter(|(_, stored)| !stored.iter().all(|it| held.contains(it)));
             self.opening.extend(opening.map(|(gate, _)| gate));
         }
         Ok(())
-    }
-
-    /// Locks those of the runs that nobody else holds.
-    async fn hold_runs(&mut self, fences: Vec<Fence>) -> Result<HashSet<Fence>> {
-        let rows = self.run(by_fence(Query::select("t.fence", "{runs t handle}"), fences).lock(Lock::Skip)).await?;
-        Ok(rows.iter().map(|row| Fence(row.count(0))).collect())
-    }
-
-    pub(super) async fn release_runs(&mut self, fences: &[Fence]) -> Result<Vec<bool>> {
-        let each = |query| by_fence(query, fences.iter().copied());
-        self.released = if self.store.names.dialect == Dialect::Postgres {
-            self.run(each(Query::delete_returning("{runs t handle}", GATES))).await?
-        } else {
-            let found = self.run(each(Query::select(GATES, "{runs t handle}")).lock(Lock::Update)).await?;
-            self.run(each(Query::delete("{runs t handle}"))).await?;
-            found
-        };
-        let mut found: HashSet<_> = self.released.iter().map(|row| Fence(row.count(0))).collect();
-        Ok(fences.iter().map(|fence| found.remove(fence)).collect())
-    }
-
-    pub(super) async fn write_interrupts(&mut self, interrupts: &[(Fence, Interrupt)]) -> Result<()> {
-        let mut last: BTreeMap<_, _> = interrupts.iter().copied().collect();
-        // A claim does not wait. It holds the runs at the gates that refused it, but for those that are ending.
-        if self.is_claim() {
-            let held = self.hold_runs(last.keys().copied().collect()).await?;
-            last.retain(|fence, _| held.contains(fence));
-        }
-        let mut batch = Batch::new(&[("fence", Int), ("interrupt", Text)]);
-        for (fence, interrupt) in last {
-            batch.add(fence.0).add(records::interrupt_name(interrupt));
-        }
-        let update =
-            Query::update("{runs t handle}", "interrupt = b.interrupt").filter("t.fence = b.fence AND t.{ours}");
-        self.run(update.each(batch)).await.map(drop)
     }
 }

@@ -10,16 +10,19 @@ mod read;
 mod wake;
 mod write;
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use hashbrown::{HashMap, HashSet};
 use jiff::Timestamp;
 
 use super::dialect::Dialect;
 use super::pool::Lease;
+use super::runs::{RunRow, Runs};
 use super::session::{PROMPT, Session};
 use super::statement::{Handle, Lock, Query, Rows};
 use super::{SqlStore, history, nodes};
-use crate::model::stored::{Changes, Fence, Gate, NodeWrite, Reads, RowId, Snapshot, Tag};
+use crate::model::stored::{Changes, Fence, Gate, NodeWrite, Reads, RowId, Snapshot, Tag, TriggerRecord};
 use crate::model::{Key, Moment};
 use crate::store::{Admission, Candidate, Due, LaneHead, LaneId, Purpose, Transaction};
 use crate::{Error, Result};
@@ -30,11 +33,26 @@ enum Link {
     Guest(Session),
 }
 
+impl Link {
+    fn session(&mut self) -> Result<&mut Session> {
+        match self {
+            Self::Own(lease) => lease.session(),
+            Self::Guest(session) => Ok(session),
+        }
+    }
+}
+
 /// A row of triggers that the transaction has locked.
 struct HeldRow {
     handle: Handle,
     /// Its job and its tags as they are stored, unless it could not be read.
     stored: Option<(Key, Vec<Tag>)>,
+}
+
+impl HeldRow {
+    fn new(handle: Handle, record: Option<&TriggerRecord>) -> Self {
+        Self { handle, stored: record.map(|record| (record.trigger.job.clone(), record.tags())) }
+    }
 }
 
 pub(super) struct SqlTransaction<'a> {
@@ -44,14 +62,16 @@ pub(super) struct SqlTransaction<'a> {
     now: Timestamp,
     /// How it locks the jobs that it reads.
     job_lock: Lock,
+    /// The earliest time in each lane, before which the index holds only dead entries.
+    heads: BTreeMap<i64, Moment>,
     jobs: HashMap<Key, Handle>,
     /// Of those, the ones that could not be read. They count as absent, and adding one replaces it.
     unreadable_jobs: HashSet<Key>,
     rows: HashMap<RowId, HeldRow>,
     /// The jobs of the runs that it has admitted.
     admitted: HashSet<Key>,
-    /// The gates of the runs that it has released.
-    released: Rows,
+    /// The runs that it has released.
+    released: Vec<RunRow>,
     /// Gates that refused a run while another transaction was releasing one there. Nothing is parked at them.
     opening: HashSet<Gate>,
 }
@@ -119,19 +139,21 @@ impl<'a> SqlTransaction<'a> {
             Purpose::Complete => Lock::Change,
             Purpose::Claim(_) | Purpose::Edit | Purpose::Reshape => Lock::Update,
         };
-        let (jobs, unreadable_jobs, rows, admitted, released, opening) = Default::default();
-        Self { store, link, purpose, now, job_lock, jobs, unreadable_jobs, rows, admitted, released, opening }
+        let (heads, jobs, unreadable_jobs, rows, admitted, released, opening) = Default::default();
+        Self { store, link, purpose, now, job_lock, heads, jobs, unreadable_jobs, rows, admitted, released, opening }
     }
 
     pub(super) fn session(&mut self) -> Result<&mut Session> {
-        match &mut self.link {
-            Link::Own(lease) => lease.session(),
-            Link::Guest(session) => Ok(session),
-        }
+        self.link.session()
     }
 
     async fn run(&mut self, query: Query) -> Result<Rows> {
         self.session()?.run(query).await
+    }
+
+    pub(super) fn runs(&mut self) -> Result<Runs<'_>> {
+        let known = &self.store.parcels;
+        Ok(Runs { session: self.session()?, known })
     }
 
     fn is_claim(&self) -> bool {
@@ -164,6 +186,11 @@ impl Transaction for SqlTransaction<'_> {
         })
     }
 
+    async fn has_tag(&mut self, tag: &Tag) -> Result<bool> {
+        let first = Query::select("1", "{tags t key}").filter("t.tag = :tag AND t.{ours}").tail("LIMIT 1");
+        Ok(!self.run(first.bind("tag", &tag.to_string())).await?.is_empty())
+    }
+
     async fn lanes(&mut self) -> Result<Vec<LaneHead>> {
         self.read_lanes().await
     }
@@ -177,13 +204,15 @@ impl Transaction for SqlTransaction<'_> {
     }
 
     async fn release(&mut self, fences: &[Fence]) -> Result<Vec<bool>> {
-        self.release_runs(fences).await
+        self.released = self.runs()?.release(fences).await?;
+        let mut found: HashSet<_> = self.released.iter().flat_map(RunRow::fences_going).collect();
+        Ok(fences.iter().map(|fence| found.remove(fence)).collect())
     }
 
     async fn commit(mut self: Box<Self>, changes: Changes) -> Result<()> {
         let (store, now, is_claim) = (self.store, Moment::floor(self.now), self.is_claim());
         let emptied = self.write_catalog(&changes).await?;
-        self.write_interrupts(&changes.interrupts).await?;
+        self.runs()?.interrupt(&changes.interrupts).await?;
         self.write_documents(&changes.documents).await?;
         history::append(self.session()?, &changes.history).await?;
         history::count(self.session()?, now, &changes.counts).await?;

@@ -11,6 +11,7 @@ use crate::model::stored::{
 use crate::store::Purpose;
 use crate::store::sql::codec::decode;
 use crate::store::sql::records;
+use crate::store::sql::runs::{Occupant, RunRow, Scope};
 use crate::store::sql::statement::Kind::{Int, Text};
 use crate::store::sql::statement::{Batch, Lock, Query, Row, Rows};
 
@@ -23,7 +24,7 @@ pub(super) fn sorted<'k>(name: &'static str, keys: impl IntoIterator<Item = &'k 
 }
 
 pub(super) fn jobs_by_key<'k>(keys: impl IntoIterator<Item = &'k Key>) -> Query {
-    Query::select("", "{jobs t key}").filter("t.job_key = b.job_key AND t.{ours}").each(sorted("job_key", keys))
+    Query::select("", "{jobs t key}").filter("t.{ours}").among("t.job_key", sorted("job_key", keys))
 }
 
 pub(super) fn rows_by_id(mut ids: Vec<RowId>) -> Query {
@@ -78,8 +79,8 @@ impl SqlTransaction<'_> {
             }
         }
         ids.append(&mut self.tagged(&tags).await?);
-        finds.push(from("job").filter("t.job_key = b.job_key").each(sorted("job_key", jobs)));
-        finds.push(from("key").filter("t.trigger_key = b.trigger_key").each(sorted("trigger_key", keys)));
+        finds.push(from("job").among("t.job_key", sorted("job_key", jobs)));
+        finds.push(from("key").among("t.trigger_key", sorted("trigger_key", keys)));
         finds.push(rows_by_id(ids));
         let lock = if self.purpose == Purpose::Look { Lock::None } else { Lock::Update };
         let rows = self.lock_each("triggers", records::TRIGGER, finds, lock).await?;
@@ -87,10 +88,9 @@ impl SqlTransaction<'_> {
     }
 
     /// Notes a row that has been locked, and reads it.
-    pub(super) fn hold_row(&mut self, row: Row<'_>) -> Option<TriggerRecord> {
+    fn hold_row(&mut self, row: Row<'_>) -> Option<TriggerRecord> {
         let record = records::trigger(row);
-        let stored = record.as_ref().map(|record| (record.trigger.job.clone(), record.tags()));
-        self.rows.insert(records::row_id(row), HeldRow { handle: row.handle(0), stored });
+        self.rows.insert(records::row_id(row), HeldRow::new(row.handle(0), record.as_ref()));
         record
     }
 
@@ -103,17 +103,9 @@ impl SqlTransaction<'_> {
     }
 
     async fn tagged(&mut self, tags: &[&Tag]) -> Result<Vec<RowId>> {
-        const FEW: usize = 16;
-        let select = || Query::select("0, t.trigger_key, t.part", "{tags t key}").filter("t.{ours}");
-        // Every completion asks who follows its job, and most often nobody follows any.
-        if tags.len() > FEW && tags.iter().all(|tag| matches!(tag, Tag::Follows(_))) {
-            let anybody = select().filter("t.tag = :tag").bind("tag", &Tag::Follower.to_string()).tail("LIMIT 1");
-            if self.run(anybody).await?.is_empty() {
-                return Ok(Vec::new());
-            }
-        }
+        let select = Query::select("0, t.trigger_key, t.part", "{tags t key}").filter("t.{ours}");
         let tags: Vec<_> = tags.iter().map(ToString::to_string).collect();
-        let rows = self.run(select().filter("t.tag = b.tag").each(Batch::of("tag", Text, &tags))).await?;
+        let rows = self.run(select.among("t.tag", Batch::of("tag", Text, &tags))).await?;
         Ok(rows.iter().map(records::row_id).collect())
     }
 
@@ -121,17 +113,19 @@ impl SqlTransaction<'_> {
         fn job(select: &RunSelect) -> Option<&Key> {
             if let RunSelect::Job(job) = select { Some(job) } else { None }
         }
-        let all = || Query::select(records::RUN, "{runs t}").filter("t.{ours}").tail("ORDER BY t.fence");
+        if selects.is_empty() {
+            return Ok(Vec::new());
+        }
         // Only jobs have an index, since each one slows every fire and the table holds just what is in flight.
-        let query = match (selects, selects.iter().map(job).collect::<Option<Vec<_>>>()) {
-            (_, Some(jobs)) => runs_of(records::RUN, jobs),
-            ([RunSelect::Node(node)], _) => all().filter("t.node = :node").bind("node", node.0),
-            ([RunSelect::Trigger(key)], _) => all().filter("t.trigger_key = :key").bind("key", key),
-            _ => all(),
-        };
+        let jobs = selects.iter().map(job).collect::<Option<_>>();
+        let scope = jobs.map_or(Scope::All, |jobs| Scope::Of { jobs, groups: Vec::new() });
         let wanted: HashSet<_> = selects.iter().collect();
-        let is_wanted = |run: &Run| RunSelect::holding(run).iter().any(|select| wanted.contains(select));
-        Ok(self.run(query).await?.iter().filter_map(records::run).filter(is_wanted).collect())
+        let is_wanted = |Occupant { node, member, .. }: &Occupant<'_>| {
+            RunSelect::covering(&member.job, &member.trigger, *node).iter().any(|select| wanted.contains(select))
+        };
+        let rows = self.runs()?.in_scope(&scope).await?;
+        let fences: Vec<_> = rows.iter().flat_map(RunRow::occupants).filter(is_wanted).map(|run| run.fence).collect();
+        self.runs()?.read(&fences).await
     }
 
     pub(super) async fn read_documents(&mut self, reads: &Reads) -> Result<Vec<Document>> {
@@ -148,12 +142,8 @@ impl SqlTransaction<'_> {
     }
 }
 
-pub(super) fn runs_of<'k>(columns: &str, jobs: impl IntoIterator<Item = &'k Key>) -> Query {
-    Query::select(columns, "{runs t job}").filter("t.job_key = b.job_key AND t.{ours}").each(sorted("job_key", jobs))
-}
-
 /// Each row once, by the integer in its first column.
-pub(super) fn distinct(rows: &Rows) -> impl Iterator<Item = Row<'_>> {
+fn distinct(rows: &Rows) -> impl Iterator<Item = Row<'_>> {
     let mut seen = HashSet::with_capacity(rows.len());
     rows.iter().filter(move |row| seen.insert(row.int(0)))
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::SqlTransaction;
-use super::gates::gates_of;
 use crate::Result;
 use crate::model::stored::Wake;
+use crate::store::sql::runs::{Occupant, RunRow};
 use crate::store::sql::statement::Kind::{Int, Text};
 use crate::store::sql::statement::{Batch, Lock, Query, any};
 
@@ -22,7 +22,8 @@ impl SqlTransaction<'_> {
             return Ok(false);
         }
         let (mut places, mut at_every_gate) = (BTreeMap::<String, usize>::new(), 0_usize);
-        for wake in self.released.iter().flat_map(gates_of).map(Wake::First).chain(wakes.iter().cloned()) {
+        let freed = self.released.iter().flat_map(RunRow::occupants).flat_map(Occupant::gates);
+        for wake in freed.map(Wake::First).chain(wakes.iter().cloned()) {
             match wake {
                 Wake::First(gate) => *places.entry(gate.to_string()).or_default() += 1,
                 Wake::FirstOfEach => at_every_gate = at_every_gate.saturating_add(1),

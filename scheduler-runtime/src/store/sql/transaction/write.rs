@@ -93,7 +93,7 @@ impl<'c> RowWrites<'c> {
     fn into_queries(self) -> [Query; 6] {
         let same_tag = "t.tag = b.tag AND t.trigger_key = b.trigger_key AND t.part = b.part AND t.{ours}";
         [
-            Query::delete("{triggers t handle}").filter("t.{handle} = b.handle").each(self.deletes),
+            Query::delete("{triggers t handle}").among("t.{handle}", self.deletes),
             update("triggers", PROGRESS, ", queue = CASE WHEN b.queued = 1 THEN t.lane END", self.advances),
             update("triggers", &[PLACE, PROGRESS].concat(), "", self.replacements),
             Query::insert("triggers", self.inserts),

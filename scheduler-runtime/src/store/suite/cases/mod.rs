@@ -2,6 +2,7 @@
 
 mod claim_races;
 mod claims;
+mod crowds;
 mod edit_races;
 mod history;
 mod lists;
@@ -12,6 +13,7 @@ mod writes;
 
 pub use claim_races::*;
 pub use claims::*;
+pub use crowds::*;
 pub use edit_races::*;
 pub use history::*;
 pub use lists::*;

@@ -82,6 +82,7 @@ pub async fn tags_find_rows(scratch: &Scratch) -> Result<()> {
     ];
     for (tag, expected) in &cases {
         assert_eq!(names(&store.rows(TriggerSelect::Tag(tag.clone())).await?), *expected, "{tag}");
+        assert_eq!(store.begin(Purpose::Complete).await?.has_tag(tag).await?, !expected.is_empty(), "{tag}");
     }
     let every_tag = Reads { triggers: cases.map(|(tag, _)| TriggerSelect::Tag(tag)).into(), ..Reads::default() };
     assert_eq!(store.look(every_tag.clone()).await?.triggers.len(), 8);
@@ -89,6 +90,7 @@ pub async fn tags_find_rows(scratch: &Scratch) -> Result<()> {
     store.write(writing_rows(rows.iter().map(|row| TriggerWrite::Delete(row.id())))).await?;
     store.add(rows.iter().map(|old| part(row(old.key().as_str(), "job", 0), old.state.part))).await?;
     assert_eq!(store.look(every_tag).await?.triggers, []);
+    assert!(!store.begin(Purpose::Complete).await?.has_tag(&Tag::Follower).await?);
     Ok(())
 }
 
