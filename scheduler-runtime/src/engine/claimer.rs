@@ -21,9 +21,11 @@ use crate::rules::claim::Claim;
 use crate::store::{Admission, Candidate, Due, LaneHead, LaneId, Purpose, Transaction};
 use crate::{Result, Scheduler};
 
-/// The most rows in one claim. A database wants large batches; in memory, small ones keep the lock free and the cache warm.
+/// The most rows in one claim. A database wants large batches; in memory, a claim holds the one lock.
 const DURABLE_BATCH: usize = 2000;
-const MEMORY_BATCH: usize = 256;
+const MEMORY_BATCH: usize = 1024;
+/// So many runs are spawned by a task of their own, while the pump goes on.
+const MANY: usize = 256;
 /// Every check-in reads every node's record, so it must stay small.
 const MOST_LACKS: usize = 256;
 
@@ -215,13 +217,12 @@ impl Claimer {
         engine.flights.lock().extend(flights.iter().map(|(flight, _)| (flight.run.fence, flight.clone())));
         let pooled = flights.iter().filter(|(flight, _)| flight.pooled).count();
         engine.inbox.lock().note_launched(flights.len(), pooled);
-        let (many, clock, runtime) = (flights.len() >= MEMORY_BATCH, engine.clock.clone(), engine.runtime.clone());
+        let (many, clock, runtime) = (flights.len() >= MANY, engine.clock.clone(), engine.runtime.clone());
         let spawn_all = move || {
             for (flight, invoker) in flights {
                 clock.spawn(&runtime, flight::fly(flight, invoker));
             }
         };
-        // With a backlog, another thread spawns these while this one claims the next.
         if many {
             engine.clock.spawn(&engine.runtime, async { spawn_all() });
         } else {

@@ -31,12 +31,16 @@ impl Key {
 
     /// The part before the first `/`.
     pub fn group(&self) -> &str {
-        self.0.split_once('/').map_or(Self::DEFAULT_GROUP, |(group, _)| group)
+        self.slash().map_or(Self::DEFAULT_GROUP, |slash| &self.0[..slash])
     }
 
     /// The part after the first `/`.
     pub fn name(&self) -> &str {
-        self.0.split_once('/').map_or(&self.0, |(_, name)| name)
+        self.slash().map_or(&self.0, |slash| &self.0[slash + 1..])
+    }
+
+    fn slash(&self) -> Option<usize> {
+        self.0.bytes().position(|byte| byte == b'/')
     }
 
     /// The key as it is shown and stored: `group/name`, or the bare name in `DEFAULT`.

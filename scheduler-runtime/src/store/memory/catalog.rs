@@ -104,7 +104,7 @@ impl Catalog {
     }
 
     /// Has the processor fetch what it takes to find these jobs and rows, all at once rather than each in its turn.
-    pub(super) fn prefetch<'k>(&self, jobs: &[Key], rows: impl Iterator<Item = &'k Key>) {
+    pub(super) fn prefetch<'k>(&self, jobs: &[Key], rows: impl ExactSizeIterator<Item = &'k Key>) {
         self.job_index.prefetch(jobs.iter());
         self.main_index.prefetch(rows);
     }

@@ -9,6 +9,8 @@ use crate::model::{HistoryEntry, HistorySettings, Key, Moment, Outcome};
 use crate::store::{Activity, HistoryRow};
 
 const MOST_ENTRIES: usize = 100_000;
+/// Up to so many entries, room is made as they come.
+const SMALL: usize = 4096;
 /// Errors and output can be long, so their total is capped too.
 const MOST_TEXT_BYTES: usize = 64 << 20;
 const MOST_PRUNED_AT_ONCE: usize = 10_000;
@@ -64,7 +66,16 @@ impl History {
         std::iter::successors(node(self.newest), move |newer| node(newer.older)).map(|node| &node.row)
     }
 
-    pub(super) fn append(&mut self, entry: HistoryEntry) {
+    pub(super) fn append_all(&mut self, entries: Vec<HistoryEntry>) {
+        // Untouched room costs nothing, whereas each doubling would copy every entry to fresh pages.
+        if self.nodes.len() + entries.len() > self.nodes.capacity().max(SMALL) {
+            self.nodes.reserve_exact(MOST_ENTRIES + 1 - self.nodes.len());
+        }
+        self.by_trigger.prefetch(entries.iter().map(|entry| &entry.trigger));
+        entries.into_iter().for_each(|entry| self.append(entry));
+    }
+
+    fn append(&mut self, entry: HistoryEntry) {
         let slot = self.nodes.vacant_key() as u32;
         let mut surplus = (self.policy.runs_per_trigger == 0).then_some(slot);
         match self.by_trigger.entry(&entry.trigger, |chain| trigger_of(&self.nodes, chain)) {

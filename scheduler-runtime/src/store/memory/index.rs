@@ -49,7 +49,11 @@ impl<V> Index<V> {
     }
 
     /// Brings the places of `keys` into the cache. Misses in a loop this short overlap, as those of real work do not.
-    pub(super) fn prefetch<'k>(&self, keys: impl Iterator<Item = &'k Key>) {
+    pub(super) fn prefetch<'k>(&self, keys: impl ExactSizeIterator<Item = &'k Key>) {
+        const FEW: usize = 16;
+        if keys.len() <= FEW {
+            return;
+        }
         let halves: Vec<_> = keys.map(|key| self.half(key)).collect();
         let first = |half| self.table.iter_hash(widen(half)).next().map_or(0, |(other, _)| *other);
         std::hint::black_box(halves.into_iter().map(first).fold(0, std::ops::BitXor::bitxor));

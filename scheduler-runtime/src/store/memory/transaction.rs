@@ -15,9 +15,6 @@ use crate::model::stored::{
 use crate::store::{Admission, Candidate, Due, Hints, LaneHead, LaneId, Transaction};
 use crate::{Error, ErrorKind, Result};
 
-/// Too few writes for fetching ahead to pay.
-const FEW: usize = 16;
-
 pub(super) struct MemoryTransaction<'a> {
     state: MutexGuard<'a, State>,
     hints: &'a Hints,
@@ -225,9 +222,7 @@ impl Transaction for MemoryTransaction<'_> {
         let now = Moment::floor(self.now);
         let state = &mut *self.state;
 
-        if changes.collect.len() + changes.triggers.len() > FEW {
-            state.catalog.prefetch(&changes.collect, changes.triggers.iter().map(TriggerWrite::key));
-        }
+        state.catalog.prefetch(&changes.collect, changes.triggers.iter().map(TriggerWrite::key));
         state.write_catalog(changes.jobs, changes.triggers);
         for key in &changes.collect {
             state.catalog.delete_job_if(key, |job| job.is_transient() && state.runs.of_job(key).next().is_none());
@@ -242,7 +237,7 @@ impl Transaction for MemoryTransaction<'_> {
             };
         }
         changes.nodes.into_iter().for_each(|write| state.write_node(write, now));
-        changes.history.into_iter().for_each(|entry| state.history.append(entry));
+        state.history.append_all(changes.history);
         changes.counts.into_iter().for_each(|(outcome, count)| state.history.count(now, outcome, count));
         let woke = state.wake(released.iter().flat_map(Run::gates).map(Wake::First).chain(changes.wake));
 
