@@ -86,9 +86,7 @@ fn compare<'a, K: Ord + Clone + 'a, T: PartialEq + 'a>(
         }
         match held.next_if(|(other, ..)| *other == key) {
             None => difference.added.push(key.clone()),
-            Some((_, value, _)) if !Arc::ptr_eq(value, &wanted.value) && *value != wanted.value => {
-                difference.changed.push(key.clone())
-            }
+            Some((_, value, _)) if *value != wanted.value => difference.changed.push(key.clone()),
             Some((_, _, Origin::Declared(owner))) if *owner == wanted.owner => {}
             Some(_) => moved.changed.push(key.clone()),
         }

@@ -56,7 +56,7 @@ impl Scheduler {
             }
         }
         plan.compare_calendars(declarations, calendars);
-        // The memory store lends its definitions instead of decoding copies, and would search them all for each page.
+        // The memory store would search all of its records for each page.
         let (application, limit) = (Some(application), if store.traits().durable { PAGE } else { usize::MAX });
         let (jobs, triggers) = (
             &JobQuery { application: application.clone(), limit, ..JobQuery::default() },

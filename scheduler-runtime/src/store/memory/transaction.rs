@@ -54,11 +54,9 @@ impl<'a> MemoryTransaction<'a> {
 
     fn read_documents(&self, reads: &Reads) -> Vec<Document> {
         let documents = &self.state.documents;
-        let covered = |document: &&Document| reads.calendars && matches!(document, Document::Calendar(_));
-        let named = reads.documents.iter().filter_map(|id| documents.get(id));
-        let mut found: Vec<_> = named.filter(|it| !covered(it)).collect();
+        let mut found: Vec<_> = reads.documents.iter().filter_map(|id| documents.get(id)).collect();
         if reads.calendars {
-            found.extend(documents.values().filter(covered));
+            found.extend(documents.values().filter(|document| matches!(document, Document::Calendar(_))));
         }
         once_each(found).cloned().collect()
     }

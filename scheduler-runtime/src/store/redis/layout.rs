@@ -165,13 +165,7 @@ impl Seat {
 
     /// The names of its gates, as [`Run::gates`] orders them.
     pub(super) fn gates(&self) -> [SmolStr; 3] {
-        let pin = self.pinned.then_some(self.node);
-        [
-            Gate::Job(self.job.clone(), pin),
-            Gate::Trigger(self.trigger.clone(), pin),
-            Gate::Group(self.job.group().into()),
-        ]
-        .map(|gate| format_smolstr!("{gate}"))
+        Gate::all_of(&self.job, &self.trigger, self.pinned.then_some(self.node)).map(|gate| format_smolstr!("{gate}"))
     }
 }
 

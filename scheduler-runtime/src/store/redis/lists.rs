@@ -98,9 +98,14 @@ pub(super) async fn triggers(store: &RedisStore, query: &TriggerQuery) -> Result
     Ok(page)
 }
 
+/// How many names `index` has under `facet`.
+pub(super) async fn count_filed(server: &Server, index: &'static str, facet: &str) -> Result<usize> {
+    Walk::new(server, index, Some(facet), None, None).len().await
+}
+
 /// About how many rows a job has.
 async fn count_rows(server: &Server, job: &Key) -> Result<usize> {
-    Walk::new(server, "row-facets", Some(&layout::job_facet(job)), None, None).len().await
+    count_filed(server, "row-facets", &layout::job_facet(job)).await
 }
 
 /// The rows of a job, if it has so many that a script which read them at once would hold up the server.

@@ -191,9 +191,7 @@ impl Transaction for RedisTransaction<'_> {
     }
 
     async fn has_tag(&mut self, tag: &Tag) -> Result<bool> {
-        let (server, mut command) = (&self.store.server, redis::cmd("ZLEXCOUNT"));
-        let filed = (format!("[{tag}\n"), format!("({tag}\x0b"));
-        Ok(server.query::<u64>(command.arg(server.key("row-tags")).arg(filed)).await? > 0)
+        Ok(lists::count_filed(&self.store.server, "row-tags", &tag.to_string()).await? > 0)
     }
 
     async fn lanes(&mut self) -> Result<Vec<LaneHead>> {

@@ -95,13 +95,14 @@ impl SqlTransaction<'_> {
             let delete = Query::delete("{jobs t key}").filter(unused).among("t.job_key", idle);
             return Ok(Tally { deleted: self.run(delete).await?.affected as usize, ..Tally::default() });
         }
-        let (locked, deleted) = self.delete_unused(jobs).await?;
+        let locked = self.lock_transient(jobs).await?;
+        let deleted = self.delete_unused(&locked).await?;
         if deleted == jobs.len() {
             return Ok(Tally { deleted, ..Tally::default() });
         }
         let columns = format!("t.job_key, CASE WHEN {} THEN 1 ELSE 0 END", has_rows("t.job_key"));
         let left = self.run(jobs_by_key(jobs.iter().copied()).filter("t.transient = 1").columns(columns)).await?;
-        let locked: HashSet<_> = locked.into_iter().collect();
+        let locked: HashSet<_> = locked.into_iter().map(|(job, _)| job).collect();
         let is_held = |row: &Row<'_>| !locked.contains(&Key::from(row.text(0)));
         let doubtful = left.iter().filter(|row| !row.flag(1) || is_held(row));
         let batch = Batch::of("job_key", Kind::Text, doubtful.map(|row| row.text(0)));
@@ -109,9 +110,8 @@ impl SqlTransaction<'_> {
         self.run(Query::insert("leftovers", batch)).await.map(|_| tally)
     }
 
-    /// Returns the transient jobs that it could lock, and how many of them it deleted.
-    async fn delete_unused(&mut self, jobs: &[&Key]) -> Result<(Vec<Key>, usize)> {
-        let locked = self.lock_transient(jobs).await?;
+    /// Deletes those of the `locked` jobs that have no row and no run, and says how many.
+    async fn delete_unused(&mut self, locked: &[(Key, Handle)]) -> Result<usize> {
         let mut unused: Vec<_> = locked.iter().map(|(job, _)| job).collect();
         // While a job is locked, none of its rows becomes a run and none of its runs a row.
         if !self.plainly_have_no_rows(&unused).await? {
@@ -121,8 +121,7 @@ impl SqlTransaction<'_> {
         let unused = self.without_runs(unused).await?;
         let mut handles: Vec<_> = locked.iter().filter(|(job, _)| unused.contains(job)).map(|(_, at)| *at).collect();
         handles.sort_unstable();
-        let deleted = self.run(Query::delete("{jobs t handle}").at(handles)).await?.affected;
-        Ok((locked.iter().map(|(job, _)| job.clone()).collect(), deleted as usize))
+        Ok(self.run(Query::delete("{jobs t handle}").at(handles)).await?.affected as usize)
     }
 
     /// Locks those of `jobs` that are transient and that nobody else holds.
